@@ -1,0 +1,68 @@
+"""Loads the templates and draws documents from them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from itertools import count
+from pathlib import Path
+from random import Random
+from typing import Any, Literal
+
+from finevents_training.synthetic.names import Names
+from finevents_training.synthetic.render import Alternatives, render
+from finevents_training.synthetic.syntax import Block, TemplateError, Use, parse, walk
+
+Genre = Literal["flash", "announcement"]
+
+TEMPLATES = Path(__file__).parent / "templates"
+FOLDERS: dict[Genre, str] = {"flash": "flashes", "announcement": "announcements"}
+ANNOUNCEMENT_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Library:
+    templates: Alternatives
+    fragments: Mapping[str, Alternatives]
+
+
+def generate(seed: int, names: Names, genre: Genre | None = None) -> Iterator[dict[str, Any]]:
+    """Endless, fully labelled documents; with no genre, a mix of both."""
+    rng = Random(seed)
+    for number in count():
+        chosen = genre or ("announcement" if rng.random() < ANNOUNCEMENT_SHARE else "flash")
+        library = load(chosen)
+        document = render(library.templates.draw(rng), library.fragments, rng, names)
+        yield {"id": f"synthetic-{chosen}-{seed}-{number}", **document}
+
+
+@cache
+def load(genre: Genre) -> Library:
+    blocks = _read(genre)
+    templates = [block for block in blocks if block.name is None]
+    if not templates:
+        raise TemplateError(f"{TEMPLATES / FOLDERS[genre]}: no templates")
+    fragments = _fragments(blocks)
+    uses = [node for block in blocks for node in walk(block.body) if isinstance(node, Use)]
+    if any(use.name not in fragments for use in uses):
+        fragments = _fragments([block for other in FOLDERS for block in _read(other)]) | fragments
+    for use in uses:
+        if use.name not in fragments:
+            raise TemplateError(f"{use.origin}: unknown fragment {use.name!r}")
+    return Library(Alternatives(templates), fragments)
+
+
+def _read(genre: Genre) -> list[Block]:
+    return [
+        block
+        for path in sorted((TEMPLATES / FOLDERS[genre]).glob("*.txt"))
+        for block in parse(path.read_text("utf-8"), f"{FOLDERS[genre]}/{path.name}")
+    ]
+
+
+def _fragments(blocks: list[Block]) -> dict[str, Alternatives]:
+    by_name = defaultdict(list)
+    for block in blocks:
+        if block.name is not None:
+            by_name[block.name].append(block)
+    return {name: Alternatives(definitions) for name, definitions in by_name.items()}
