@@ -1,12 +1,13 @@
 """Random numbers and dates in the spellings that Chinese financial texts use."""
 
+import datetime as dt
 import math
 from random import Random
 
 _DIGITS = "〇一二三四五六七八九"
 _CAPITALS = "壹贰叁肆伍陆柒捌玖"
 _CURRENCIES = ["美元"] * 7 + ["港元"] * 4 + ["欧元", "欧元", "港币", "英镑", "日元", "澳元", "加元"]
-_RELATIVE_DAYS = ["近日", "近日", "日前", "昨日", "今日", "今天", "昨天", "周一", "周三", "上周五"]
+_RELATIVE_DAYS = ["昨日", "今日", "今天", "昨天", "周一", "周三", "上周五"]
 
 
 def _log_uniform(rng: Random, low: float, high: float) -> float:
@@ -28,8 +29,7 @@ def _spell(rng: Random, value: float, decimals: int) -> str:
     return _digits(rng, value / 1e4, rng.choice((0, 2, 2, 2, 4))) + "万"
 
 
-def _quantity(rng: Random, low: float, high: float, unit: str, decimals: int) -> dict[str, str]:
-    value = _log_uniform(rng, low, high)
+def _quantity(rng: Random, value: float, unit: str, decimals: int) -> dict[str, str]:
     if rng.random() < 0.35:
         value = float(f"{value:.2g}")
     return {
@@ -40,12 +40,13 @@ def _quantity(rng: Random, low: float, high: float, unit: str, decimals: int) ->
     }
 
 
-def shares(rng: Random) -> dict[str, str]:
-    return _quantity(rng, 5e4, 6e8, "股", 0)
+def shares(rng: Random, series: Random, rank: int) -> dict[str, str]:
+    value = _log_uniform(series, 5e4, 1.5e8) * max(rank, 1) ** series.uniform(1, 1.8)
+    return _quantity(rng, value, "股", 0)
 
 
 def money(rng: Random) -> dict[str, str]:
-    return _quantity(rng, 8e5, 9e9, "元", 2)
+    return _quantity(rng, _log_uniform(rng, 8e5, 9e9), "元", 2)
 
 
 def _round(value: float) -> str:
@@ -86,8 +87,8 @@ def capital_money(rng: Random) -> str:
     return "".join(rng.choice(_CAPITALS) + unit for unit in units) + rng.choice(("元", "元整"))
 
 
-def price(rng: Random) -> dict[str, str]:
-    bare = _digits(rng, _log_uniform(rng, 1.5, 260), 2)
+def price(rng: Random, series: Random, rank: int) -> dict[str, str]:
+    bare = _digits(rng, _log_uniform(series, 2, 260) * series.uniform(0.85, 0.99) ** rank, 2)
     return {
         "": bare + rng.choice(("元/股", "元/股", "元")),
         "again": bare + "元/股",
@@ -115,29 +116,29 @@ def year(rng: Random) -> int:
     return rng.randint(2012, 2030)
 
 
-def _date_parts(rng: Random) -> tuple[int, int, int]:
-    month = rng.randint(1, 12)
-    return year(rng), month, rng.randint(1, 28 if month == 2 else 30)
+def _date_parts(series: Random, rank: int) -> tuple[int, int, int]:
+    days = series.randrange(6500) + rank * round(_log_uniform(series, 1, 90))
+    date = dt.date(2012, 1, 1) + dt.timedelta(days)
+    return date.year, date.month, date.day
 
 
-def full_date(rng: Random) -> dict[str, str]:
-    y, m, d = _date_parts(rng)
+def full_date(rng: Random, series: Random, rank: int) -> dict[str, str]:
+    y, m, d = _date_parts(series, rank)
     words = f"{y}年{m}月{d}日"
-    bare = rng.choice((f"{y}-{m:02}-{d:02}", f"{y}/{m}/{d}", f"{y}.{m}.{d}", f"{y}.{m:02}.{d:02}"))
-    spellings = [words] * 16 + [f"{y}年{m:02}月{d:02}日", bare, bare]
-    return {"": rng.choice(spellings), "again": rng.choice(spellings), "bare": bare}
+    bare = series.choice((f"{y}-{m:02}-{d:02}", f"{y}/{m}/{d}", f"{y}.{m}.{d}", f"{y}-{m}-{d}"))
+    spellings = [words] * 17 + [f"{y}年{m:02}月{d:02}日", bare]
+    return {"": series.choice(spellings), "again": rng.choice(spellings), "bare": bare}
 
 
-def month_day(rng: Random) -> str:
-    _, month, day_of_month = _date_parts(rng)
-    return f"{month}月{day_of_month}日"
+def month_day(rng: Random, series: Random, rank: int) -> dict[str, str]:
+    _, m, d = _date_parts(series, rank)
+    return {"": f"{m}月{d}日"}
 
 
-def day(rng: Random) -> str:
-    style = rng.random()
-    if style < 0.6:
-        return month_day(rng)
-    return f"{rng.randint(1, 31)}日" if style < 0.72 else rng.choice(_RELATIVE_DAYS)
+def day(rng: Random, series: Random, rank: int) -> dict[str, str]:
+    _, m, d = _date_parts(series, rank)
+    spellings = (f"{m}月{d}日", f"{d}日", rng.choice(_RELATIVE_DAYS))
+    return {"": rng.choices(spellings, (70, 12, 18))[0]}
 
 
 def _chinese_number(number: int) -> str:
@@ -145,8 +146,9 @@ def _chinese_number(number: int) -> str:
     return ("", "十", "二十", "三十")[tens] + (_DIGITS[ones] if ones else "")
 
 
-def chinese_date(rng: Random) -> str:
-    y, m, d = _date_parts(rng)
+def chinese_date(rng: Random, series: Random, rank: int) -> dict[str, str]:
+    """The date of a signature, which follows the numbered dates above it."""
+    y, m, d = _date_parts(series, rank + 9)
     digits = "".join(_DIGITS[int(digit)] for digit in str(y))
     zero = rng.choice("〇〇〇○零")
-    return f"{digits.replace('〇', zero)}年{_chinese_number(m)}月{_chinese_number(d)}日"
+    return {"": f"{digits.replace('〇', zero)}年{_chinese_number(m)}月{_chinese_number(d)}日"}

@@ -9,6 +9,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, Literal
 
+from finevents_training.synthetic.layout import Layout
 from finevents_training.synthetic.names import Names
 from finevents_training.synthetic.render import Alternatives, render
 from finevents_training.synthetic.syntax import Block, TemplateError, Use, parse, walk
@@ -32,7 +33,8 @@ def generate(seed: int, names: Names, genre: Genre | None = None) -> Iterator[di
     for number in count():
         chosen = genre or ("announcement" if rng.random() < ANNOUNCEMENT_SHARE else "flash")
         library = load(chosen)
-        document = render(library.templates.draw(rng), library.fragments, rng, names)
+        layout = Layout.draw(rng) if chosen == "announcement" else Layout()
+        document = render(library.templates.draw(rng), library.fragments, rng, names, layout)
         yield {"id": f"synthetic-{chosen}-{seed}-{number}", **document}
 
 

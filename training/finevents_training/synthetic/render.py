@@ -6,6 +6,7 @@ from itertools import accumulate
 from random import Random
 from typing import Any
 
+from finevents_training.synthetic.layout import Layout
 from finevents_training.synthetic.names import Names
 from finevents_training.synthetic.syntax import (
     Block,
@@ -19,7 +20,7 @@ from finevents_training.synthetic.syntax import (
     TemplateError,
     Use,
 )
-from finevents_training.synthetic.values import MAKERS
+from finevents_training.synthetic.values import MAKERS, ORDERED
 
 
 class Alternatives:
@@ -49,9 +50,13 @@ class _Value:
 
 
 def render(
-    template: Block, fragments: Mapping[str, Alternatives], rng: Random, names: Names
+    template: Block,
+    fragments: Mapping[str, Alternatives],
+    rng: Random,
+    names: Names,
+    layout: Layout,
 ) -> dict[str, Any]:
-    document = _Document(template, fragments, rng, names)
+    document = _Document(template, fragments, rng, names, layout)
     document.write(template.body, _Scope())
     text = "".join(document.parts)
     return {"text": text, "events": document.labelled_events(text)}
@@ -59,9 +64,18 @@ def render(
 
 class _Document:
     def __init__(
-        self, template: Block, fragments: Mapping[str, Alternatives], rng: Random, names: Names
+        self,
+        template: Block,
+        fragments: Mapping[str, Alternatives],
+        rng: Random,
+        names: Names,
+        layout: Layout,
     ) -> None:
         self.fragments, self.rng, self.names = fragments, rng, names
+        self.layout = layout
+        self.series: dict[tuple[str, int], float] = {}
+        self.dates = 0
+        self.fixed_fragments: dict[tuple[str, str], str] = {}
         self.events = list(template.events)
         self.parts: list[str] = []
         self.length = 0
@@ -74,15 +88,13 @@ class _Document:
     def write(self, body: Body, scope: _Scope) -> None:
         for node in body:
             if isinstance(node, str):
-                self.add(node)
+                self.add(self.layout.apply(node))
             elif isinstance(node, Choice):
                 self.write(self.rng.choice(node.options), scope)
             elif isinstance(node, Slot):
                 self.write_slot(node, scope)
             elif isinstance(node, Use):
-                block = self.fragments[node.name].draw(self.rng)
-                inner = self.open(block.events[0], scope, scope.row) if block.events else scope
-                self.write(block.body, inner)
+                self.write_fragment(node, scope)
             elif isinstance(node, Marked):
                 start = self.length
                 self.write(node.body, scope)
@@ -105,6 +117,16 @@ class _Document:
         self.events.append(event)
         return _Scope(self.scopes, len(self.events) - 1, row)
 
+    def write_fragment(self, use: Use, scope: _Scope) -> None:
+        if use.key and (use.name, use.key) in self.fixed_fragments:
+            self.add(self.fixed_fragments[use.name, use.key])
+            return
+        block, first_part = self.fragments[use.name].draw(self.rng), len(self.parts)
+        inner = self.open(block.events[0], scope, scope.row) if block.events else scope
+        self.write(block.body, inner)
+        if use.key:
+            self.fixed_fragments[use.name, use.key] = "".join(self.parts[first_part:])
+
     def write_repeat(self, repeat: Repeat, scope: _Scope) -> None:
         for row in range(self.rng.randint(repeat.least, repeat.most)):
             self.write(repeat.body, self.open(repeat.event, scope, row + 1))
@@ -125,16 +147,30 @@ class _Document:
         if slot.kind == "row":
             return _Value({"": str(scope.row)})
         if not slot.key:
-            return self.new_value(slot.kind)
-        key = (slot.kind, slot.key, scope.number if slot.key[0] == "+" else 0)
+            return self.new_value(slot, 0)
+        owner = scope.number if slot.key[0] == "+" else 0
+        key = (slot.kind, slot.key, owner)
         if key not in self.values:
-            self.values[key] = self.new_value(slot.kind)
+            self.values[key] = self.new_value(slot, owner)
         return self.values[key]
 
-    def new_value(self, kind: str) -> _Value:
+    def ordered_value(self, slot: Slot, owner: int) -> _Value:
+        name, make = ORDERED[slot.kind]
+        rank = int(slot.key.lstrip("+") or 0)
+        if not slot.key:
+            if name != "dates":
+                return _Value(make(self.rng, self.rng, rank))
+            self.dates += 1
+            rank = self.dates
+        seed = self.series.setdefault((name, owner), self.rng.random())
+        return _Value(make(self.rng, Random(seed), rank))
+
+    def new_value(self, slot: Slot, owner: int) -> _Value:
+        if slot.kind in ORDERED:
+            return self.ordered_value(slot, owner)
         # Two parties with one name would make the labels contradict each other.
         for _ in range(5):
-            forms = MAKERS[kind](self.rng, self.names)
+            forms = MAKERS[slot.kind](self.rng, self.names)
             if forms[""] not in self.drawn:
                 break
         self.drawn.add(forms[""])

@@ -8,22 +8,24 @@ r"""The template language and its parser.
 
 `[a|b|]`          one of the alternatives
 `@name` `@{name}` a fragment; the genre's own come first, then those of the other genre
-`{kind}`          a fresh value; `values.MAKERS` lists the kinds, and `{row}` counts repeats
-`{kind1}`         the same value throughout the document; `{kind1.full}` is another form of it
+`@{name#1}`       a fragment whose text is the same throughout the document
+`{kind}`          a fresh value; `values.KINDS` lists the kinds, and `{row}` counts repeats
+`{kind1}`         the same value throughout the document; `{kind1.full}` is another form of it.
+                  Dates and share counts rise with the number, and prices fall
 `{kind+}`         the same value within one repeat or opened event (also `{kind+2}`...)
 `{=text>1.role}`  labelled text, which may hold alternatives and slots
 `{~kind1>.role}`  prints nothing, and labels the value's first mention in the document
 `<<2-6 ... >>`    a repeat; `<<2-6 type:status ... >>` opens a new event on each pass
 `>1,2.role`       a label for events 1 and 2; `+` or nothing is the event last opened around it
                   (else event 1), and `*type` is every event of that type
-`\[`              a literal bracket; likewise `\] \| \{ \} \@ \< \> \#`
+`\[`              a literal bracket; likewise `\] \| \{ \} \@ \< \> \#`. HTML tags need no escape
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from finevents_training.synthetic.values import MAKERS
+from finevents_training.synthetic.values import KINDS
 
 STATUSES = ("occurred", "planned", "ended", "denied")
 
@@ -69,6 +71,7 @@ class Marked:
 @dataclass(frozen=True, slots=True)
 class Use:
     name: str
+    key: str | None
     origin: str
 
 
@@ -95,9 +98,9 @@ class Block:
     origin: str
 
 
-_TEXT = re.compile(r"(?:\\.|<(?!<)|[^\\\[\]|{}@<>])+", re.DOTALL)
+_TEXT = re.compile(r"(?:\\.|</?[a-z][a-z0-9 =\"/]*>|<(?!<)|(?! >>)[^\\\[\]|{}@<>])+", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
-_USE = re.compile(r"@(?:\{(\w+)\}|(\w+))", re.ASCII)
+_USE = re.compile(r"@(?:\{(\w+)(?:#(\d+))?\}|(\w+))", re.ASCII)
 _SLOT = re.compile(r"\{(~?)([a-z]+)(\+?\d*)(?:\.([a-z]+))?", re.ASCII)
 _LABEL = re.compile(r">(\*[a-z_]+|[\d,+]*)\.([a-z_]+)")
 _REPEAT = re.compile(r"<<(\d+)(?:-(\d+))?(?: ([a-z_]+:[a-z]+))? ?")
@@ -187,7 +190,7 @@ class _Parser:
         if found := self.match(_TEXT):
             return _ESCAPE.sub(r"\1", found[0])
         if found := self.match(_USE):
-            return Use(found[1] or found[2], self.origin())
+            return Use(found[1] or found[3], found[2], self.origin())
         if found := self.match(_SLOT):
             return self.slot(found)
         if found := self.match(_REPEAT):
@@ -204,7 +207,7 @@ class _Parser:
 
     def slot(self, found: re.Match[str]) -> Slot:
         silent, kind, key, form = found.groups("")
-        if kind not in MAKERS and kind != "row":
+        if kind not in KINDS:
             raise self.error(f"unknown kind {kind!r}")
         return Slot(kind, key, form, bool(silent), self.labels(), self.origin())
 
@@ -214,6 +217,7 @@ class _Parser:
             raise self.error("a repeat's counts are reversed")
         event = _event_kind(found[3], self.origin()) if found[3] else None
         body = self.sequence()
+        self.take(" ")
         self.expect(">>")
         return Repeat(least, most, event, body)
 

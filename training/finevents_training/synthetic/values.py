@@ -42,24 +42,31 @@ MAKERS: dict[str, Maker] = {
     "position": _word(words.POSITIONS),
     "title": _word(words.TITLES),
     "round": _word(words.ROUNDS),
-    "shares": _figure(figures.shares),
     "sharesrange": _plain(figures.shares_range),
     "money": _figure(figures.money),
     "roundmoney": _plain(figures.round_money),
     "moneyrange": _plain(figures.money_range),
     "fxmoney": _plain(figures.foreign_money),
     "capitalmoney": _plain(figures.capital_money),
-    "price": _figure(figures.price),
     "percent": _figure(lambda rng: figures.percent(rng, 0.1, 60)),
     "smallpercent": _figure(lambda rng: figures.percent(rng, 0.05, 6)),
     "bigpercent": _figure(lambda rng: figures.percent(rng, 15, 100)),
-    "date": _figure(figures.full_date),
-    "day": _plain(figures.day),
-    "monthday": _plain(figures.month_day),
-    "cndate": _plain(figures.chinese_date),
     "year": _plain(lambda rng: str(figures.year(rng))),
     "number": _figure(lambda rng: figures.integer(rng, 2, 12)),
     "count": _figure(lambda rng: figures.integer(rng, 13, 999)),
     "age": _figure(lambda rng: figures.integer(rng, 38, 96, "岁")),
     "docno": _plain(lambda rng: f"{figures.year(rng)}-{rng.randint(1, 160):03}"),
 }
+
+# Values that keep an order within a document, by kind: the name of their series and their maker.
+# Each call gets the series' generator in the same state, and the value's rank in the series.
+ORDERED: dict[str, tuple[str, Callable[[Random, Random, int], Mapping[str, str]]]] = {
+    "shares": ("shares", figures.shares),
+    "price": ("prices", figures.price),
+    "date": ("dates", figures.full_date),
+    "day": ("dates", figures.day),
+    "monthday": ("dates", figures.month_day),
+    "cndate": ("dates", figures.chinese_date),
+}
+
+KINDS = {*MAKERS, *ORDERED, "row"}
