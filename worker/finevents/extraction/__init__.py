@@ -1,0 +1,1 @@
+"""From a news item to its events."""

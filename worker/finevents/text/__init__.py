@@ -1,0 +1,1 @@
+"""Cleaning that remembers offsets; windows and tables."""
