@@ -1,0 +1,1 @@
+"""What a span means: numbers, dates, names and securities."""
