@@ -1,0 +1,64 @@
+"""A served graph's config.pbtxt."""
+
+from onnx import GraphProto, TensorProto, ValueInfoProto
+
+from finevents.inference.padding import MAX_BATCH_ROWS
+
+_TYPES = {TensorProto.FLOAT: "FP32", TensorProto.DOUBLE: "FP64", TensorProto.FLOAT16: "FP16"}
+_WARM_UP_LENGTH = 64
+
+# Requests merge while every instance is busy, so a lone flash never waits for company.
+# Every version in the folder is served, so that workers of two bundles can run side by side.
+_COMMON = """\
+# Written by `finevents export`.
+name: "{name}"
+backend: "onnxruntime"
+max_batch_size: {rows}
+input [
+{inputs}
+]
+output [
+{outputs}
+]
+version_policy {{ all {{}} }}
+dynamic_batching {{}}
+model_warmup {{
+  name: "one row"
+  batch_size: 1
+  inputs {{
+    key: "tokens"
+    value {{ data_type: TYPE_INT32 dims: {warm_up} zero_data: true }}
+  }}
+}}
+"""
+# These small graphs use cores better side by side than with several threads each.
+_CPU = """\
+instance_group { kind: KIND_CPU count: 4 }
+parameters { key: "intra_op_thread_count" value { string_value: "1" } }
+"""
+# One instance computes while the other copies. The default search for the best convolution would
+# run again for every new shape.
+_GPU = """\
+instance_group { kind: KIND_GPU count: 2 }
+parameters { key: "cudnn_conv_algo_search" value { string_value: "1" } }
+"""
+
+
+def model_config(name: str, graph: GraphProto, *, gpu: bool) -> str:
+    rank = len(graph.input[0].type.tensor_type.shape.dim)
+    common = _COMMON.format(
+        name=name,
+        rows=MAX_BATCH_ROWS,
+        inputs=",\n".join(map(_tensor, graph.input)),
+        outputs=",\n".join(map(_tensor, graph.output)),
+        warm_up=[*[1] * (rank - 2), _WARM_UP_LENGTH],
+    )
+    return common + (_GPU if gpu else _CPU)
+
+
+def _tensor(value: ValueInfoProto) -> str:
+    tensor = value.type.tensor_type
+    kind = _TYPES.get(tensor.elem_type) or TensorProto.DataType.Name(tensor.elem_type)
+    dims = [dimension.dim_value or -1 for dimension in tensor.shape.dim[1:]]
+    shape = f"dims: {dims}" if dims else "dims: [1] reshape { shape: [] }"
+    return f'  {{ name: "{value.name}" data_type: TYPE_{kind} {shape} }}'

@@ -1,0 +1,150 @@
+"""The CPU graph: large matrix products in int8, with activation ranges that are fixed in advance.
+
+Dynamic quantisation would take its range from the whole batch, so that an item's events would
+depend on the items beside it.
+"""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+from onnx import ModelProto, NodeProto, TensorProto, helper
+
+from finevents.inference.vocabulary import Tokens
+from finevents_training.export.graphs import (
+    Array,
+    attribute,
+    constants,
+    open_session,
+    rebuild,
+)
+
+_RANGES = "activation_ranges"
+_LARGE = 1 << 15  # weights; smaller products, such as output heads, stay in float
+# Without VNNI, x86 adds two products of 255 and a weight in 16 bits, which larger weights overflow.
+_WEIGHT_LIMIT = 64
+
+
+def calibrate(model: ModelProto, rows: Sequence[Tokens]) -> None:
+    """Notes in the model's metadata the range that each large product's input has on these rows."""
+    values = constants(model.graph)
+    names = sorted({n.input[0] for n in model.graph.node if _weight(n, values) is not None})
+    probe = ModelProto.FromString(model.SerializeToString())
+    outputs = {output.name for output in probe.graph.output}
+    probe.graph.output.extend(
+        helper.make_empty_tensor_value_info(name) for name in names if name not in outputs
+    )
+    session = open_session(probe)
+    ranges = dict.fromkeys(names, (0.0, 0.0))
+    for row in rows if names else ():
+        for name, seen in zip(names, session.run(names, {"tokens": row[None]}), strict=True):
+            low, high = ranges[name]
+            ranges[name] = float(seen.min(initial=low)), float(seen.max(initial=high))
+    helper.set_model_props(model, {_RANGES: json.dumps(ranges)})
+
+
+def quantise(model: ModelProto) -> None:
+    """Rewrites a calibrated float32 graph."""
+    ranges = json.loads({entry.key: entry.value for entry in model.metadata_props}[_RANGES])
+    values = constants(model.graph)
+    biases = _bias_additions(model.graph.node, values)
+    nodes: list[NodeProto] = []
+    written: set[str] = set()
+    for node in model.graph.node:
+        if node.output[0] in written:  # a bias that its product has already added
+            continue
+        if (weight := _weight(node, values)) is not None:
+            steps = _product(node, weight, biases.get(node.output[0]), values)
+            if f"{node.input[0]}.u8" not in written:
+                steps.insert(0, _to_bytes(node.input[0], *ranges[node.input[0]], values))
+        elif _is_embedding(node, values):
+            steps = _embedding(node, values)
+        else:
+            steps = [node]
+        nodes += steps
+        written.update(step.output[0] for step in steps)
+    rebuild(model.graph, nodes, values)
+    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+
+
+def _weight(node: NodeProto, values: dict[str, Array]) -> Array | None:
+    """The `[inputs, outputs]` matrix of a product that is worth quantising."""
+    if node.op_type not in ("MatMul", "Gemm") or not _is_large_matrix(node.input[1], values):
+        return None
+    plain = (("transA", 0), ("alpha", 1), ("beta", 1))
+    if any(attribute(node, name, usual) != usual for name, usual in plain):
+        return None
+    if any(name not in values or values[name].ndim != 1 for name in node.input[2:]):
+        return None
+    return values[node.input[1]].T if attribute(node, "transB", 0) else values[node.input[1]]
+
+
+def _is_large_matrix(name: str, values: dict[str, Array]) -> bool:
+    value = values.get(name)
+    return value is not None and value.dtype == "f4" and value.ndim == 2 and value.size >= _LARGE
+
+
+def _bias_additions(nodes: Sequence[NodeProto], values: dict[str, Array]) -> dict[str, NodeProto]:
+    return {
+        operand: node
+        for node in nodes
+        if node.op_type == "Add"
+        for operand, bias in (node.input, reversed(node.input))
+        if bias in values and values[bias].ndim == 1
+    }
+
+
+def _to_bytes(name: str, low: float, high: float, values: dict[str, Array]) -> NodeProto:
+    scale = (high - low) / 255 or 1.0
+    values[f"{name}.scale"] = np.array(scale, np.float32)
+    values[f"{name}.zero"] = np.array(round(-low / scale), np.uint8)
+    return helper.make_node(
+        "QuantizeLinear", [name, f"{name}.scale", f"{name}.zero"], [f"{name}.u8"]
+    )
+
+
+def _product(
+    node: NodeProto, weight: Array, addition: NodeProto | None, values: dict[str, Array]
+) -> list[NodeProto]:
+    """One kernel multiplies, scales back to float and adds the bias."""
+    source, name = node.input[0], f"{node.input[1]}.{node.op_type}"
+    values[f"{name}.i8"], values[f"{name}.scale"] = _round_columns(weight, _WEIGHT_LIMIT)
+    inputs = [f"{source}.u8", f"{name}.i8", f"{source}.scale", f"{name}.scale", f"{source}.zero"]
+    results = {node.output[0]: node.input[2:]}
+    if addition and node.op_type == "MatMul":
+        bias = next(each for each in addition.input if each in values)
+        if values[bias].size == weight.shape[1]:
+            # The product without its bias is dropped later, unless something else reads it.
+            results[addition.output[0]] = [bias]
+    return [
+        helper.make_node(
+            "MatMulIntegerToFloat",
+            [*inputs, *(["", *bias] if bias else [])],
+            [result],
+            domain="com.microsoft",
+        )
+        for result, bias in results.items()
+    ]
+
+
+def _is_embedding(node: NodeProto, values: dict[str, Array]) -> bool:
+    by_row = node.op_type == "Gather" and attribute(node, "axis", 0) == 0
+    return by_row and _is_large_matrix(node.input[0], values)
+
+
+def _embedding(node: NodeProto, values: dict[str, Array]) -> list[NodeProto]:
+    """The table stays int8 in memory too: only the rows that are looked up become floats."""
+    (table, ids), (result,) = node.input, node.output
+    columns, scales = _round_columns(values[table].T, 127)
+    values[f"{table}.i8"], values[f"{table}.scale"] = columns.T, scales[:, None]
+    return [
+        helper.make_node("Gather", [f"{table}.i8", ids], [f"{result}.i8"]),
+        helper.make_node("Gather", [f"{table}.scale", ids], [f"{result}.steps"]),
+        helper.make_node("Cast", [f"{result}.i8"], [f"{result}.whole"], to=TensorProto.FLOAT),
+        helper.make_node("Mul", [f"{result}.whole", f"{result}.steps"], [result]),
+    ]
+
+
+def _round_columns(matrix: Array, limit: int) -> tuple[Array, Array]:
+    scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / limit
+    return np.rint(matrix / scales).astype(np.int8), scales.astype(np.float32)
