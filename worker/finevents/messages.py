@@ -1,10 +1,20 @@
 """The two public messages: a news item in, an event out."""
 
+import re
+from collections.abc import Callable
 from typing import Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, Field, ValidationError, model_validator
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 MAX_CHARACTERS = 1_000_000
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 Status = Literal["occurred", "planned", "ended", "denied"]
 Action = Literal["created", "updated", "withdrawn"]
@@ -16,8 +26,9 @@ TextField = Literal["title", "text"]
 class News(BaseModel, frozen=True):
     """One version of a news item. `source` and `id` name the item."""
 
-    id: str
-    source: str = "default"
+    # At four bytes a character, the two together still fit a PostgreSQL index entry.
+    id: str = Field(min_length=1, max_length=512)
+    source: str = Field(default="default", min_length=1, max_length=128)
     title: str | None = None
     text: str | None = None
     published_at: AwareDatetime | None = None
@@ -28,6 +39,18 @@ class News(BaseModel, frozen=True):
     @property
     def size(self) -> int:
         return len(self.title or "") + len(self.text or "")
+
+    @field_validator("id", "source", mode="before")
+    @classmethod
+    def _read_integer(cls, value: object) -> object:
+        return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
+
+    @field_validator("title", "text", "url", mode="before")
+    @classmethod
+    def _replace_surrogates(cls, value: object) -> object:
+        # Half an emoji, left by a feed that cut its text, cannot be stored or sent. One
+        # replacement character each keeps the item and every offset into it.
+        return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _check_content(self) -> Self:
@@ -88,11 +111,11 @@ class Event(BaseModel, frozen=True):
     arguments: dict[str, list[Argument]]
 
 
-def describe(error: ValidationError) -> str:
+def describe(error: ValidationError, name: Callable[[str], str] = str) -> str:
     """One line that names each wrong field and never repeats its content."""
-    return "; ".join(
-        ": ".join(
-            filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")])
-        )
-        for e in error.errors(include_input=False)
-    )
+    faults = []
+    for fault in error.errors(include_input=False):
+        place = ".".join(map(str, fault["loc"]))
+        message = fault["msg"].removeprefix("Value error, ")
+        faults.append(f"{name(place)}: {message}" if place else message)
+    return "; ".join(faults)

@@ -1,0 +1,5 @@
+"""`python -m finevents` is the `finevents` command."""
+
+from finevents.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `finevents` command: one module for each subcommand."""

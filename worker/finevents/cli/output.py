@@ -1,0 +1,182 @@
+"""What commands print: events, tables, warnings and progress. Users' text stays text."""
+
+import csv
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from functools import cache
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from finevents.messages import Argument, Event
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+# Control characters drive a terminal, and direction marks reorder what it shows.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_BOUNDS = {"max": "≤", "min": "≥", "approx": "≈", None: ""}
+_STATUS_STYLES = {"occurred": "green", "planned": "yellow", "ended": "cyan", "denied": "red"}
+_CSV_FIELDS = (
+    *("position", "id", "revision", "action", "cause", "type", "status", "confidence"),
+    *("source", "news_id", "published_at", "stored_at", "story_id", "novel"),
+)
+
+
+class Format(StrEnum):
+    table = "table"
+    jsonl = "jsonl"
+    csv = "csv"
+
+
+FormatOption = Annotated[
+    Format | None,
+    typer.Option(
+        "--format",
+        help="By default a table on a terminal and JSON Lines in a pipe.",
+        show_default=False,
+    ),
+]
+
+
+def printable(text: str) -> str:
+    """One line in which control characters are escapes; valid JSON stays the same JSON."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found.group()):04x}", text)
+
+
+def warn(message: str) -> None:
+    print(f"finevents: {printable(' '.join(message.splitlines()))}", file=sys.stderr, flush=True)
+
+
+def csv_cell(value: object) -> str:
+    """A spreadsheet would run a cell that starts like a formula; a quote keeps it text."""
+    text = "" if value is None else str(value)
+    return (
+        "'" + printable(text) if text.lstrip(" ").startswith(_FORMULA_STARTS) else printable(text)
+    )
+
+
+@cache
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console  # not needed in a pipe, where start-up time counts
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], *, stderr: bool = False
+) -> None:
+    from rich import box
+    from rich.table import Column, Table
+
+    table = Table(
+        *(Column(name, overflow="fold") for name in columns), box=box.SIMPLE_HEAD, pad_edge=False
+    )
+    for row in rows:
+        table.add_row(*("" if cell is None else printable(str(cell)) for cell in row))
+    console(stderr=stderr).print(table)
+
+
+class EventPrinter:
+    """Writes events to standard output as they come: call `write` once for each batch."""
+
+    def __init__(self, format: Format | None = None) -> None:
+        self.format = format or (Format.table if sys.stdout.isatty() else Format.jsonl)
+        self.count = 0
+        self._csv = csv.writer(sys.stdout, lineterminator="\n")
+        if self.format is Format.csv:
+            self._csv.writerow([*_CSV_FIELDS, "symbols", "arguments"])
+
+    def write(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if self.format is Format.jsonl:
+                sys.stdout.write(printable(event.model_dump_json()) + "\n")
+            elif self.format is Format.csv:
+                self._csv.writerow(map(csv_cell, _csv_row(event)))
+            else:
+                _print_row(event, header=not self.count)
+            self.count += 1
+        sys.stdout.flush()
+
+
+def _csv_row(event: Event) -> list[object]:
+    fields = event.model_dump(mode="json", include=set(_CSV_FIELDS))
+    arguments = "; ".join(f"{role}={_show_all(values)}" for role, values in event.arguments.items())
+    return [*(fields[name] for name in _CSV_FIELDS), " ".join(_symbols(event)), arguments]
+
+
+def _print_row(event: Event, *, header: bool) -> None:
+    """Fixed widths keep the rows of a stream aligned without waiting for its end."""
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(
+        Column("news", width=12, overflow="fold"),
+        Column("event", width=21, overflow="fold"),
+        Column("arguments", ratio=1, overflow="fold"),
+        box=None,
+        show_header=header,
+        expand=True,
+        pad_edge=False,
+    )
+    news = [printable(event.news_id)]
+    if event.published_at:
+        news += [f"{event.published_at:%Y-%m-%d}", f"{event.published_at:%H:%M %z}"]
+    kind = Text.assemble(
+        (event.type, "bold"),
+        "\n",
+        (event.status, _STATUS_STYLES[event.status]),
+        (f" {event.confidence:.2f}", "dim"),
+        *(f"\n{printable(symbol)}" for symbol in _symbols(event)),
+        "" if event.action == "created" else f"\n{event.action} (revision {event.revision})",
+        ("\nalready reported", "dim") if event.novel is False else "",
+    )
+    arguments = Text("\n").join(
+        Text.assemble((f"{role} ", "dim"), printable(_show_all(values)))
+        for role, values in event.arguments.items()
+    )
+    table.add_row(Text("\n".join(news), "dim"), kind, arguments)
+    console().print(table, "")
+
+
+def _symbols(event: Event) -> list[str]:
+    return list(dict.fromkeys(security.symbol for security in event.securities))
+
+
+def _show_all(arguments: Sequence[Argument]) -> str:
+    return " | ".join(map(_show, arguments))
+
+
+def _show(argument: Argument) -> str:
+    """The value with all that qualifies it, or the quoted text when there is no value."""
+    if argument.value is None:
+        return '"' + " ".join(argument.text.split()) + '"'
+    value = "–".join(filter(None, [argument.value, argument.value_max]))
+    return " ".join(filter(None, [_BOUNDS[argument.bound] + value, argument.unit]))
+
+
+@contextmanager
+def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Yields `advance(steps)`. The bar is on standard error, and only when that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda steps: None
+        return
+    from rich import progress as bars
+
+    with bars.Progress(
+        bars.TextColumn(description, markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn() if total else bars.TextColumn("{task.completed:,}"),
+        bars.TimeRemainingColumn() if total else bars.TimeElapsedColumn(),
+        # On one terminal, rows and the bar must share a console or they overwrite each other.
+        console=console() if sys.stdout.isatty() else console(stderr=True),
+        redirect_stdout=sys.stdout.isatty(),
+        transient=True,
+        refresh_per_second=4,
+    ) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda steps: bar.advance(task, steps)

@@ -1,0 +1,119 @@
+"""Every setting, from flags, the environment or a `.env` file, validated once at start."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SecretStr,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from finevents.errors import SetupError
+from finevents.intake import DEFAULT_TIMEZONE
+from finevents.messages import News, describe
+
+PREFIX = "FINEVENTS_"
+
+
+def _read_json(value: object) -> object:
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError as error:  # its message gives a place, never the secret that stands there
+        raise ValueError(f"not valid JSON: {error}") from None
+
+
+Property = str | int | float | bool
+Topic = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
+Name = Annotated[str, StringConstraints(min_length=1)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX,
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",  # a .env file is shared with other programs
+        frozen=True,
+        hide_input_in_errors=True,
+    )
+
+    kafka_bootstrap_servers: str | None = None
+    kafka_config: Annotated[dict[str, Property], NoDecode, BeforeValidator(_read_json)] = Field(
+        default={}, repr=False
+    )
+    input_topic: Topic = "news"
+    output_topic: Topic = "events"
+    group_id: Name = "finevents"
+    database_url: SecretStr | None = None
+    triton_url: str | None = None
+    models: Path | None = None
+    securities: Path | None = None
+    input_fields: Annotated[dict[str, Name], NoDecode, BeforeValidator(_read_json)] = {}
+    min_confidence: float | None = Field(default=None, ge=0, le=1)
+    timezone: str = DEFAULT_TIMEZONE
+    metrics_port: int | None = Field(default=None, ge=0, le=65535)
+    monitor_token: SecretStr | None = None
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    def require_database_url(self) -> str:
+        if self.database_url is None:
+            raise SetupError(f"set {PREFIX}DATABASE_URL, as in postgresql://user:password@host/db")
+        return self.database_url.get_secret_value()
+
+    def require_bootstrap_servers(self) -> str:
+        if self.kafka_bootstrap_servers is None:
+            raise SetupError(f"set {PREFIX}KAFKA_BOOTSTRAP_SERVERS, as in host:9092")
+        return self.kafka_bootstrap_servers
+
+    @field_validator("timezone")
+    @classmethod
+    def _check_timezone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone such as {DEFAULT_TIMEZONE}") from None
+        return name
+
+    @field_validator("input_fields")
+    @classmethod
+    def _check_input_fields(cls, fields: dict[str, str]) -> dict[str, str]:
+        if unknown := sorted(set(fields) - set(News.model_fields)):
+            raise ValueError(
+                f"{', '.join(unknown)} is not one of {', '.join(News.model_fields)};"
+                ' write our name first, as in {"text": "content"}'
+            )
+        return fields
+
+    @model_validator(mode="after")
+    def _check_topics(self) -> Self:
+        if self.input_topic == self.output_topic:
+            raise ValueError(f"{PREFIX}INPUT_TOPIC and {PREFIX}OUTPUT_TOPIC must differ")
+        return self
+
+
+def load_settings(**flags: Any) -> Settings:
+    """Flags that were given (not None) win over the environment, which wins over `.env`."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        raise SetupError(describe(error, name=_variable)) from None
+    except UnicodeDecodeError:
+        raise SetupError(".env: not UTF-8; save it as UTF-8") from None
+    except OSError as error:
+        raise SetupError(f".env: {error.strerror}") from None
+
+
+def _variable(field: str) -> str:
+    return PREFIX + field.upper()
