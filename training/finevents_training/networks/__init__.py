@@ -1,0 +1,1 @@
+"""Torch modules: encoders, heads and the networks made of them."""
