@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
     BeforeValidator,
     Field,
+    FilePath,
     SecretStr,
     StringConstraints,
     ValidationError,
@@ -30,6 +31,7 @@ def _read_json(value: object) -> object:
         raise ValueError(f"not valid JSON: {error}") from None
 
 
+LogLevel = Literal["DEBUG", "INFO", "WARNING", "ERROR"]
 Property = str | int | float | bool
 Topic = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
 Name = Annotated[str, StringConstraints(min_length=1)]
@@ -55,12 +57,19 @@ class Settings(BaseSettings):
     group_id: Name = "finevents"
     database_url: SecretStr | None = None
     triton_url: str | None = None
+    triton_timeout: float = Field(default=30, gt=0)
+    triton_tls: bool = False
+    triton_ca_file: FilePath | None = None
+    triton_cert_file: FilePath | None = None
+    triton_key_file: FilePath | None = None
     models: Path | None = None
     securities: Path | None = None
     input_fields: Annotated[dict[str, Name], NoDecode, BeforeValidator(_read_json)] = {}
     min_confidence: float | None = Field(default=None, ge=0, le=1)
     timezone: str = DEFAULT_TIMEZONE
     metrics_port: int | None = Field(default=None, ge=0, le=65535)
+    metrics_host: str = "127.0.0.1"
+    log_level: Annotated[LogLevel, BeforeValidator(str.upper)] = "INFO"
     monitor_token: SecretStr | None = None
 
     @property
@@ -97,9 +106,11 @@ class Settings(BaseSettings):
         return fields
 
     @model_validator(mode="after")
-    def _check_topics(self) -> Self:
+    def _check_pairs(self) -> Self:
         if self.input_topic == self.output_topic:
             raise ValueError(f"{PREFIX}INPUT_TOPIC and {PREFIX}OUTPUT_TOPIC must differ")
+        if bool(self.triton_cert_file) != bool(self.triton_key_file):
+            raise ValueError(f"{PREFIX}TRITON_CERT_FILE and {PREFIX}TRITON_KEY_FILE go together")
         return self
 
 
