@@ -21,6 +21,7 @@ output [
 {outputs}
 ]
 version_policy {{ all {{}} }}
+instance_group {{ kind: {kind} count: {instances} }}
 dynamic_batching {{}}
 model_warmup {{
   name: "one row"
@@ -33,21 +34,20 @@ model_warmup {{
 """
 # These small graphs use cores better side by side than with several threads each.
 _CPU = """\
-instance_group { kind: KIND_CPU count: 4 }
 parameters { key: "intra_op_thread_count" value { string_value: "1" } }
 """
-# One instance computes while the other copies. The default search for the best convolution would
-# run again for every new shape.
+# The default, exhaustive search for the best convolution would run again for every new shape.
 _GPU = """\
-instance_group { kind: KIND_GPU count: 2 }
 parameters { key: "cudnn_conv_algo_search" value { string_value: "1" } }
 """
 
 
-def model_config(name: str, graph: GraphProto, *, gpu: bool) -> str:
+def model_config(name: str, graph: GraphProto, *, gpu: bool, instances: int) -> str:
     rank = len(graph.input[0].type.tensor_type.shape.dim)
     common = _COMMON.format(
         name=name,
+        kind="KIND_GPU" if gpu else "KIND_CPU",
+        instances=instances,
         rows=MAX_BATCH_ROWS,
         inputs=",\n".join(map(_tensor, graph.input)),
         outputs=",\n".join(map(_tensor, graph.output)),

@@ -16,7 +16,7 @@ from finevents_training.export.int8 import quantise
 Target = Literal["cpu", "gpu"]
 
 
-def write_repository(bundle: Bundle, target: Target, out: Path) -> None:
+def write_repository(bundle: Bundle, target: Target, out: Path, instances: int = 2) -> None:
     """Makes `out` a complete bundle; it may be the bundle's own folder.
 
     Versions that `out` already holds stay, so that running workers keep their models.
@@ -26,7 +26,7 @@ def write_repository(bundle: Bundle, target: Target, out: Path) -> None:
         graph = served_graph(bundle, model, target)
         written.graph(model).parent.mkdir(parents=True, exist_ok=True)
         onnx.save(graph, written.graph(model))
-        config = model_config(model.name, graph.graph, gpu=target == "gpu")
+        config = model_config(model.name, graph.graph, gpu=target == "gpu", instances=instances)
         (out / model.name / "config.pbtxt").write_text(config, encoding="utf-8")
     if not out.samefile(bundle.folder):
         _copy_sources(bundle, out)

@@ -6,13 +6,14 @@ import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+from unittest.mock import patch
 
 import numpy as np
 import onnx
 from onnx import ModelProto
 
 from finevents.inference.padding import pad_to
-from finevents.inference.vocabulary import UNKNOWN, Tokens, Vocabulary
+from finevents.inference.vocabulary import Tokens, Vocabulary
 from finevents_training.export.graphs import halve_on_disk, inline_constants, open_session
 from finevents_training.export.int8 import calibrate
 
@@ -45,7 +46,7 @@ def write_model(
     batch = torch.from_numpy(np.stack([pad_to(row, shape) for row in pair]))
     model = _trace(module, {"tokens": batch}, output_names)
     calibrate(model, rows)
-    _declare_output_shapes(model, shape)
+    _declare_output_shapes(model, pair[0])
     halve_on_disk(model.graph)
 
     weights = model.SerializeToString()
@@ -80,7 +81,7 @@ def _trace(
     }
     file = io.BytesIO()
     # The tracer takes seconds where torch.export takes minutes, and it keeps an LSTM as one node.
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), patch("torch.Tensor.unflatten", _unflatten):
         torch.onnx.export(
             module.cpu().eval(),
             tuple(inputs.values()),
@@ -99,13 +100,19 @@ def _trace(
     return model
 
 
-def _declare_output_shapes(model: ModelProto, longest: tuple[int, ...]) -> None:
+def _unflatten(tensor: "torch.Tensor", dim: int, sizes: Sequence[int]) -> "torch.Tensor":
+    """The tracer's own `unflatten` freezes the other axes at the lengths that the example has."""
+    axis = dim % tensor.dim()
+    return tensor.reshape(*tensor.shape[:axis], *sizes, *tensor.shape[axis + 1 :])
+
+
+def _declare_output_shapes(model: ModelProto, longest: Tokens) -> None:
     """Finds which axes have a fixed length, as Triton's configuration has to say so."""
     session = open_session(model)
-    shortest = (*(1 for _ in longest[:-1]), 3)
-    longer = (*(length + 1 for length in longest[:-1]), max(longest[-1], 4))
-    shapes = [(1, *shortest), (3, *longer)]
-    runs = [session.run(None, {"tokens": np.full(s, UNKNOWN, np.int32)}) for s in shapes]
+    *outer, length = longest.shape
+    empty = np.zeros((1, *(1 for _ in outer), 3), np.int32)  # Triton warms up on padding too
+    full = np.stack([pad_to(longest, (*(count + 1 for count in outer), max(length, 4)))] * 3)
+    runs = [session.run(None, {"tokens": tokens}) for tokens in (empty, full)]
     for output, small, large in zip(model.graph.output, *runs, strict=True):
         if (small.shape[:1], large.shape[:1]) != ((1,), (3,)):
             raise ValueError(f"the first axis of the output {output.name} is not the batch")
