@@ -1,0 +1,178 @@
+"""Shares, money, prices, percentages and plain numbers, as exact decimals."""
+
+import re
+from decimal import Decimal
+from functools import cached_property
+
+from finevents.catalogue import Kind
+from finevents.text.document import Document
+from finevents.values.figures import Excerpt, Figure
+from finevents.values.headers import Label, Tables
+from finevents.values.numerals import plain_number, read_numeral, write_decimal
+from finevents.values.units import CURRENCIES, FOREIGN, HOME_CURRENCY, UNIT, measures
+from finevents.values.value import UNSETTLED, Value, role_says
+
+_FACTORS = {"‰": Decimal("0.1"), "成": Decimal(10)}
+_DASH = re.compile(r"[-~—–―至到]{1,2}(?:人民币)?")
+_BETWEEN_BOUNDS = re.compile(r"(?:股份)?[,、]?[^\W0-9]{2,22}(?:\(含\))?")
+_DIGITS_BEFORE = re.compile(r"[0-9][0-9,.]*\Z")
+_DIGITS_AFTER = re.compile(r"(?:[,.]?[0-9])+")
+_UNIT_AFTER = re.compile(rf"\s?[余多]?[百千万亿]*\s?({UNIT})")
+_DATE_AFTER = re.compile(r"(?:19|20)[0-9]{2}\s?[-/.年]")
+_STATED = re.compile(r"([0-9][0-9,.]{0,24}+)\s?([万亿]?)\s?([股元])(?!东)")
+_MINUS = re.compile(r"(?:^|[为达约:(\t])[-−负]\Z")
+# As 万股, this many would be a billion shares; as a count of shares it is everyday.
+_SURELY_A_COUNT = 100_000
+_MOST_SHARES_IN_A_TABLE = 10**10
+
+
+class Quantities:
+    """Reads the numbers of one document."""
+
+    def __init__(self, document: Document, tables: Tables) -> None:
+        self._text = document.text
+        self._tables = tables
+
+    def read(self, start: int, end: int, kind: Kind, role: str) -> Value:
+        if not (whole := self._whole_number(start, end, kind)):
+            return UNSETTLED
+        start, end = whole
+        excerpt = Excerpt(self._text, start, end)
+        ends = _ends(excerpt, kind)
+        numbers = [figure.number for figure in ends if figure.number is not None]
+        if not ends or len(numbers) < len(ends):
+            return UNSETTLED
+        unit = next((f.unit for f in reversed(ends) if f.unit), "")
+        currency = next((f.currency for f in ends if f.currency), "")
+        if unit and not measures(unit, kind):
+            return UNSETTLED
+        if not unit and not ends[-1].scale:
+            if not (label := self._label(start, end, numbers[-1], kind, bool(currency))):
+                return UNSETTLED
+            numbers, unit = [number * label.scale for number in numbers], label.unit
+        elif not unit and kind == "percent":
+            return UNSETTLED
+        if kind == "percent":
+            numbers = [number * _FACTORS.get(unit, 1) for number in numbers]
+        if kind != "shares" and _MINUS.search(excerpt.text[excerpt.start - 1 : ends[0].start]):
+            numbers[0] = -numbers[0]
+        name = self._unit_name(kind, currency or unit, start)
+        if len(numbers) == 1:
+            return Value(write_decimal(numbers[0]), None, name, ends[0].bound)
+        low, high = (write_decimal(number) for number in sorted(numbers))
+        if role_says(role, "high", "max"):
+            return Value(high, None, name)
+        return Value(low, None if role_says(role, "low", "min") else high, name)
+
+    def is_bare(self, start: int, end: int) -> bool:
+        """Whether the span is a number with no unit in or after it, as in a table's cell."""
+        return self._text[start:end].isascii() and not _UNIT_AFTER.match(self._text, end)
+
+    def _whole_number(self, start: int, end: int, kind: Kind) -> tuple[int, int] | None:
+        """Widens a span that cuts through a number; None if its true extent is unclear.
+
+        Flattening glues a table's cells together, so digits beside a span may be another cell's.
+        """
+        text = self._text
+        before = _DIGITS_BEFORE.search(text, max(start - 24, 0), start)
+        after = _DIGITS_AFTER.match(text, end, end + 24)
+        first = before.start() if before and text[start] in "0123456789.," else start
+        last = after.end() if after and text[end - 1] in "0123456789.," else end
+        if _DATE_AFTER.match(text, end):
+            last = end
+        if (first, last) == (start, end):
+            return start, end
+        unit = _UNIT_AFTER.match(text, last)
+        if last > end and unit and not measures(unit[1], kind):
+            last = end
+        run = _DIGITS_AFTER.match(text, first, last)
+        if not run or plain_number(run[0]) is None or text[first - 1 : first] in ("-", "/"):
+            return start, end  # too many points or commas for one number
+        in_prose = not self.is_bare(start, last)
+        at_separator = text[start - 1 : start] in (",", ".") or text[end : end + 1] in (",", ".")
+        if in_prose or at_separator or self._tables.cell(start) or (first, last) == (start, end):
+            return first, last
+        return None
+
+    def _label(
+        self, start: int, end: int, number: Decimal, kind: Kind, has_currency: bool
+    ) -> Label | None:
+        """The unit of a bare number: from its header, or else from the same figure in prose."""
+        label = self._tables.label(start, end, kind)
+        if kind == "shares" and label:
+            shares = number * label.scale
+            if shares % 1 or (label.scale > 1 and shares >= _MOST_SHARES_IN_A_TABLE):
+                label = None  # the header and the cell contradict each other
+        if label or kind == "percent":
+            return label
+        if kind in ("price", "number") or has_currency:
+            return Label(1, "")
+        unit = "股" if kind == "shares" else "元"
+        scales = [scale for scale in (1, 10**4) if (number * scale, unit) in self._stated]
+        if len(scales) == 1:
+            return Label(scales[0], unit)
+        is_count = kind == "shares" and number >= _SURELY_A_COUNT and not number % 1
+        return Label(1, unit) if is_count else None
+
+    @cached_property
+    def _stated(self) -> set[tuple[Decimal | None, str]]:
+        return {(read_numeral(m[1] + m[2]), m[3]) for m in _STATED.finditer(self._text)}
+
+    def _unit_name(self, kind: Kind, unit: str, position: int) -> str | None:
+        if kind in ("shares", "percent"):
+            return kind
+        if kind == "number":
+            return "years" if unit.endswith("岁") else None
+        if unit:
+            return HOME_CURRENCY if unit in ("元", "圆", "块") else CURRENCIES.get(unit)
+        foreign = FOREIGN.search(self._text, max(position - 200, 0), position + 200)
+        return None if foreign else HOME_CURRENCY
+
+
+def _ends(excerpt: Excerpt, kind: Kind) -> list[Figure]:
+    """The span's figure, or both ends of the range that it is part of."""
+    inside = excerpt.figures(excerpt.start, excerpt.end)
+    figures = (
+        [f for f in inside if f.unit and measures(f.unit, kind)]
+        or [f for f in inside if f.numeral[0].isdigit()]
+        or inside
+    )
+    if not figures:
+        return []
+    figure = figures[0]
+    after = excerpt.figures(figure.end, figure.end + 26) if _continues(excerpt, figure) else []
+    if after and (pair := _range(excerpt, figure, after[0], kind)) is not None:
+        return pair
+    if figure.bound or _DASH.search(excerpt.text, max(figure.start - 4, 0), figure.start):
+        before = [f for f in excerpt.figures(0, figure.start) if f.end <= figure.start]
+        if before and (pair := _range(excerpt, before[-1], figure, kind)) is not None:
+            return pair
+    digits_beside = excerpt.text[figure.end : figure.end + 2].strip(",. \t").isdigit()
+    split = any(excerpt.text[f.end : figure.start] in (",", ".", " ", "\t") for f in inside)
+    return [] if split or (digits_beside and figure.end < excerpt.end) else [figure]
+
+
+def _continues(excerpt: Excerpt, figure: Figure) -> bool:
+    return bool(figure.bound or _DASH.match(excerpt.text, figure.end))
+
+
+def _range(excerpt: Excerpt, first: Figure, second: Figure, kind: Kind) -> list[Figure] | None:
+    """None if the two are no range, and no ends at all if they are one that makes no sense."""
+    between = excerpt.text[first.end : second.start]
+    if any(f.unit and not measures(f.unit, kind) for f in (first, second)):
+        return None
+    if first.number is None or second.number is None:
+        return None
+    if {first.bound, second.bound} == {"min", "max"} and _BETWEEN_BOUNDS.fullmatch(between):
+        ordered = (first.number < second.number) == (first.bound == "min")
+        return [first, second] if ordered and (second.unit or second.scale) else None
+    in_span = excerpt.start <= first.start and second.start < excerpt.end
+    if not _DASH.fullmatch(between) or not (in_span or second.unit or second.scale):
+        return None
+    # 1-2亿元 shares its scale; 8000元-1万元 and 5000万-1亿元 do not.
+    if second.scale and not first.unit and not set(first.scale) & set("万亿"):
+        big = second.scale if first.numeral[0].isdigit() else second.scale.lstrip("十百千")
+        first = first._replace(number=read_numeral(first.numeral + big))
+    if first.number is not None and first.number <= second.number:
+        return [first, second]
+    return [] if in_span else None
