@@ -14,12 +14,13 @@ from finevents.messages import News, describe
 from finevents.timestamps import read_time
 
 DEFAULT_TIMEZONE = "Asia/Shanghai"
+MAPPING_HINT = "FINEVENTS_INPUT_FIELDS maps a feed's own names"
 
 Fields = Mapping[str, str]  # our name -> the feed's; a dot reaches into a nested object
 
 _NAMES = tuple(News.model_fields)
 _TIMES = ("published_at", "updated_at")
-_DECODER = json.JSONDecoder(strict=False)  # a raw line break or tab in a string is harmless
+JSON_DECODER = json.JSONDecoder(strict=False)  # a raw line break or tab in a string is harmless
 
 
 def read_message(
@@ -28,33 +29,32 @@ def read_message(
     """Read a Kafka message's value. Whatever the bytes, only BadInputError is raised."""
     if raw is None:
         raise BadInputError('a tombstone (no value); to withdraw an item send "withdrawn": true')
+    if not raw.strip():
+        raise BadInputError("an empty message")
     try:
-        text = raw.decode("utf-8-sig")
+        item = JSON_DECODER.decode(raw.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise BadInputError(f"not UTF-8 (at byte {error.start})") from None
-    return read_item(read_json(text), fields=fields, timezone=timezone)
+    except (ValueError, RecursionError) as error:
+        raise explain_json_error(error) from None
+    return read_item(item, fields=fields, timezone=timezone)
 
 
 def write_message(news: News, *, fields: Fields | None = None) -> bytes:
     """The value that `read_message` with the same `fields` reads back as `news`."""
     item = news.model_dump(mode="json", exclude_none=True)
-    names = _feed_names(fields or {})
+    names = feed_names(fields or {})
     renamed = {names[name]: value for name, value in item.items() if name in names}
     return json.dumps(renamed, ensure_ascii=False).encode()
 
 
-def read_json(text: str) -> Any:
-    if not text.strip():
-        raise BadInputError("empty")
-    try:
-        return _DECODER.decode(text)
-    except json.JSONDecodeError as error:
-        cause = error.msg.removesuffix(" at")
-        raise BadInputError(f"not JSON: {cause} at character {error.pos + 1}") from None
-    except RecursionError:
-        raise BadInputError("JSON that is nested too deeply") from None
-    except ValueError:
-        raise BadInputError("JSON with a number of thousands of digits") from None
+def explain_json_error(error: ValueError | RecursionError, start: int = 0) -> BadInputError:
+    if isinstance(error, RecursionError):
+        return BadInputError("JSON that is nested too deeply")
+    if not isinstance(error, json.JSONDecodeError):
+        return BadInputError("JSON with a number of thousands of digits")
+    cause = error.msg.removesuffix(" at")
+    return BadInputError(f"not JSON: {cause} at character {error.pos - start + 1}")
 
 
 def read_item(
@@ -68,7 +68,7 @@ def read_item(
     if not isinstance(item, Mapping):
         raise BadInputError("not a JSON object")
     values = {}
-    for name, feed_name in _feed_names(fields or {}).items():
+    for name, feed_name in feed_names(fields or {}).items():
         value = _look_up(item, feed_name)
         if value is not None and value != "":
             values[name] = value
@@ -89,7 +89,7 @@ def read_item(
     return news.model_copy(update={"id": _content_hash(news)}) if needs_id else news
 
 
-def _feed_names(fields: Fields) -> dict[str, str]:
+def feed_names(fields: Fields) -> dict[str, str]:
     """A feed's name that stands for one of our fields does not also stand for its namesake."""
     return {name: name for name in _NAMES if name not in fields.values()} | dict(fields)
 
@@ -107,7 +107,7 @@ def _hint(item: Mapping[Any, Any], values: Mapping[str, Any]) -> str:
     others = [repr(str(key)[:30]) for key in item if key not in _NAMES][:8]
     if not others or ("title" in values or "text" in values):
         return ""
-    return f" (it has {', '.join(others)}; FINEVENTS_INPUT_FIELDS maps a feed's own names)"
+    return f" (it has {', '.join(others)}; {MAPPING_HINT})"
 
 
 def _content_hash(news: News) -> str:
