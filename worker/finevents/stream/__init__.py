@@ -1,0 +1,1 @@
+"""The Kafka side: reading news, publishing events, and keeping a worker healthy."""

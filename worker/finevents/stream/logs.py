@@ -1,0 +1,36 @@
+"""One JSON object per line on standard error. Nothing logged holds article text or a secret."""
+
+import logging
+import sys
+import traceback
+
+import structlog
+
+log: structlog.stdlib.BoundLogger = structlog.stdlib.get_logger("finevents")
+
+
+def configure(level: str) -> None:
+    """Sends our lines, and those of the libraries, through one JSON formatter."""
+    stamps: list[structlog.typing.Processor] = [
+        structlog.stdlib.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+    ]
+    structlog.configure(
+        processors=[*stamps, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+    )
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(
+        structlog.stdlib.ProcessorFormatter(
+            processor=structlog.processors.JSONRenderer(), foreign_pre_chain=stamps
+        )
+    )
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("finevents").setLevel(level.upper())
+    logging.captureWarnings(True)
+
+
+def locate(error: BaseException) -> str:
+    """An unexpected error's type and place. Its message is left out: it may quote the article."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {frame.name} ({frame.filename}:{frame.lineno})"

@@ -1,0 +1,56 @@
+"""From the outbox to the output topic. A row leaves the outbox only once the broker has it."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from confluent_kafka import KafkaError
+
+from finevents.errors import UnavailableError
+from finevents.settings import Settings
+from finevents.store import Outgoing
+from finevents.stream import metrics
+from finevents.stream.logs import log
+from finevents.stream.producing import Sender, blames_message
+
+DELIVERY_SECONDS = 10
+
+
+class Relay:
+    def __init__(self, settings: Settings) -> None:
+        self._topic = settings.output_topic
+        defaults = {"message.timeout.ms": 1000 * DELIVERY_SECONDS}
+        self._sender = Sender(settings, self._topic, **defaults)
+
+    def deliver(self, rows: Sequence[Outgoing], delivered: set[int]) -> None:
+        """Blocks, and adds to `delivered` the positions that the broker acknowledged.
+
+        Raises `UnavailableError` in an outage; called again, it sends only the rest. A row that
+        the broker turns down is reported and stays in the outbox, without holding up the others.
+        """
+        rows = [row for row in rows if row.position not in delivered]
+        failures: dict[Outgoing, KafkaError] = {}
+
+        def report(row: Outgoing, error: KafkaError | None) -> None:
+            if error is None:
+                delivered.add(row.position)
+            else:
+                failures[row] = error
+
+        for row in rows:
+            self._sender.send(row.key, row.value, partial(report, row))
+        self._sender.flush()
+
+        for error in failures.values():
+            if not blames_message(error):
+                raise UnavailableError(f"cannot publish to {self._topic!r}: {error.str()}")
+        for row, error in failures.items():
+            if len(rows) > 1:  # a broker turns down a whole batch for the sake of one record
+                self.deliver([row], delivered)
+                continue
+            metrics.REFUSED.inc()
+            log.error(
+                "the broker refuses a stored event; it stays in the outbox",
+                position=row.position,
+                bytes=len(row.value),
+                cause=error.str(),
+            )
