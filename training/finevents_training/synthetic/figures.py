@@ -29,6 +29,10 @@ def _spell(rng: Random, value: float, decimals: int) -> str:
     return _digits(rng, value / 1e4, rng.choice((0, 2, 2, 2, 4))) + "万"
 
 
+def _headline(value: float) -> str:
+    return f"{round(value / 1e8, 2):g}亿" if value >= 1e8 else f"{value / 1e4:.0f}万"
+
+
 def _quantity(rng: Random, value: float, unit: str, decimals: int) -> dict[str, str]:
     if rng.random() < 0.35:
         value = float(f"{value:.2g}")
@@ -36,6 +40,7 @@ def _quantity(rng: Random, value: float, unit: str, decimals: int) -> dict[str, 
         "": _spell(rng, value, decimals) + unit,
         "again": _spell(rng, value, decimals) + unit,
         "bare": _digits(rng, value, decimals, commas=0.8),
+        "short": _headline(value) + rng.choice((unit, unit, "" if unit == "元" else unit)),
         "wan": _digits(rng, value / 1e4, 2, commas=0.6),
     }
 

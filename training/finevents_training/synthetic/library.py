@@ -40,18 +40,16 @@ def generate(seed: int, names: Names, genre: Genre | None = None) -> Iterator[di
 
 @cache
 def load(genre: Genre) -> Library:
-    blocks = _read(genre)
-    templates = [block for block in blocks if block.name is None]
-    if not templates:
-        raise TemplateError(f"{TEMPLATES / FOLDERS[genre]}: no templates")
+    return build(_read(genre))
+
+
+def build(blocks: list[Block]) -> Library:
     fragments = _fragments(blocks)
-    uses = [node for block in blocks for node in walk(block.body) if isinstance(node, Use)]
-    if any(use.name not in fragments for use in uses):
-        fragments = _fragments([block for other in FOLDERS for block in _read(other)]) | fragments
-    for use in uses:
-        if use.name not in fragments:
-            raise TemplateError(f"{use.origin}: unknown fragment {use.name!r}")
-    return Library(Alternatives(templates), fragments)
+    for block in blocks:
+        for node in walk(block.body):
+            if isinstance(node, Use) and node.name not in fragments:
+                raise TemplateError(f"{node.origin}: unknown fragment {node.name!r}")
+    return Library(Alternatives([block for block in blocks if block.name is None]), fragments)
 
 
 def _read(genre: Genre) -> list[Block]:

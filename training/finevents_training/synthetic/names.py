@@ -23,7 +23,7 @@ class Names:
 
 
 def _forms(short: str, full: str) -> dict[str, str]:
-    return {"": short, "short": short, "full": full}
+    return {"": short, "short": short, "full": full, "alias": f"（以下简称“{short}”）"}
 
 
 def _brand(rng: Random, names: Names) -> str:
@@ -138,6 +138,14 @@ def person(rng: Random, names: Names) -> dict[str, str]:
         return {"": rng.choice(names.people)}
     surname = rng.choice(words.SURNAMES if rng.random() < 0.98 else ("欧阳", "司马", "上官"))
     return {"": surname + "".join(rng.sample(words.GIVEN_CHARACTERS, rng.choice((1, 2, 2))))}
+
+
+def owner(rng: Random, names: Names) -> dict[str, str]:
+    """A holder of either sort. A person's `alias` is the courtesy title that follows the name."""
+    if rng.random() < 0.55:
+        return holder(rng, names)
+    name = person(rng, names)[""]
+    return _forms(name, name) | {"alias": rng.choice(("先生", "先生", "女士", ""))}
 
 
 def westerner(rng: Random) -> str:

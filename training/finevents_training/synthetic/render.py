@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from finevents_training.synthetic.layout import Layout
 from finevents_training.synthetic.names import Names
@@ -34,6 +34,12 @@ class Alternatives:
         return rng.choices(self.blocks, cum_weights=self._totals)[0]
 
 
+class _Key(NamedTuple):
+    name: str
+    key: str
+    owner: int
+
+
 @dataclass(frozen=True, slots=True)
 class _Scope:
     """What `+` and `{row}` mean at one place in the document."""
@@ -41,6 +47,9 @@ class _Scope:
     number: int = 0
     event: int = 0
     row: int = 1
+
+    def identify(self, name: str, key: str) -> _Key:
+        return _Key(name, key, self.number if key.startswith("+") else 0)
 
 
 @dataclass(slots=True)
@@ -75,12 +84,12 @@ class _Document:
         self.layout = layout
         self.series: dict[tuple[str, int], float] = {}
         self.dates = 0
-        self.fixed_fragments: dict[tuple[str, str], str] = {}
+        self.fixed_fragments: dict[_Key, str] = {}
         self.events = list(template.events)
         self.parts: list[str] = []
         self.length = 0
         self.scopes = 0
-        self.values: dict[tuple[str, str, int], _Value] = {}
+        self.values: dict[_Key, _Value] = {}
         self.drawn: set[str] = set()
         self.marks: list[tuple[Label, _Scope, int, int]] = []
         self.silent: list[tuple[Slot, _Scope, _Value]] = []
@@ -118,14 +127,15 @@ class _Document:
         return _Scope(self.scopes, len(self.events) - 1, row)
 
     def write_fragment(self, use: Use, scope: _Scope) -> None:
-        if use.key and (use.name, use.key) in self.fixed_fragments:
-            self.add(self.fixed_fragments[use.name, use.key])
+        key = scope.identify(use.name, use.key)
+        if key in self.fixed_fragments:
+            self.add(self.fixed_fragments[key])
             return
         block, first_part = self.fragments[use.name].draw(self.rng), len(self.parts)
         inner = self.open(block.events[0], scope, scope.row) if block.events else scope
         self.write(block.body, inner)
         if use.key:
-            self.fixed_fragments[use.name, use.key] = "".join(self.parts[first_part:])
+            self.fixed_fragments[key] = "".join(self.parts[first_part:])
 
     def write_repeat(self, repeat: Repeat, scope: _Scope) -> None:
         for row in range(self.rng.randint(repeat.least, repeat.most)):
@@ -148,10 +158,9 @@ class _Document:
             return _Value({"": str(scope.row)})
         if not slot.key:
             return self.new_value(slot, 0)
-        owner = scope.number if slot.key[0] == "+" else 0
-        key = (slot.kind, slot.key, owner)
+        key = scope.identify(slot.kind, slot.key)
         if key not in self.values:
-            self.values[key] = self.new_value(slot, owner)
+            self.values[key] = self.new_value(slot, key.owner)
         return self.values[key]
 
     def ordered_value(self, slot: Slot, owner: int) -> _Value:

@@ -7,8 +7,9 @@ r"""The template language and its parser.
     --- clause lawsuit:ended *2       a fragment that opens a new event each time it is used
 
 `[a|b|]`          one of the alternatives
-`@name` `@{name}` a fragment; the genre's own come first, then those of the other genre
-`@{name#1}`       a fragment whose text is the same throughout the document
+`@name` `@{name}` a fragment from any file of the same genre
+`@{name#1}`       a fragment whose text is the same throughout the document, labelled at its first
+                  use; `@{name#+}` is the same within one repeat or opened event
 `{kind}`          a fresh value; `values.KINDS` lists the kinds, and `{row}` counts repeats
 `{kind1}`         the same value throughout the document; `{kind1.full}` is another form of it.
                   Dates and share counts rise with the number, and prices fall
@@ -71,7 +72,7 @@ class Marked:
 @dataclass(frozen=True, slots=True)
 class Use:
     name: str
-    key: str | None
+    key: str
     origin: str
 
 
@@ -100,7 +101,7 @@ class Block:
 
 _TEXT = re.compile(r"(?:\\.|</?[a-z][a-z0-9 =\"/]*>|<(?!<)|(?! >>)[^\\\[\]|{}@<>])+", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
-_USE = re.compile(r"@(?:\{(\w+)(?:#(\d+))?\}|(\w+))", re.ASCII)
+_USE = re.compile(r"@(?:\{(\w+)(?:#([+\d]\d*))?\}|(\w+))", re.ASCII)
 _SLOT = re.compile(r"\{(~?)([a-z]+)(\+?\d*)(?:\.([a-z]+))?", re.ASCII)
 _LABEL = re.compile(r">(\*[a-z_]+|[\d,+]*)\.([a-z_]+)")
 _REPEAT = re.compile(r"<<(\d+)(?:-(\d+))?(?: ([a-z_]+:[a-z]+))? ?")
@@ -190,7 +191,7 @@ class _Parser:
         if found := self.match(_TEXT):
             return _ESCAPE.sub(r"\1", found[0])
         if found := self.match(_USE):
-            return Use(found[1] or found[3], found[2], self.origin())
+            return Use(found[1] or found[3], found[2] or "", self.origin())
         if found := self.match(_SLOT):
             return self.slot(found)
         if found := self.match(_REPEAT):

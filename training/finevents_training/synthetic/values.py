@@ -9,6 +9,12 @@ from finevents_training.synthetic.names import Names
 # A maker returns a value's spellings by form name; "" is the default form.
 Maker = Callable[[Random, Names], Mapping[str, str]]
 
+# What stands before and after a flash's headline.
+_HEADLINE_FRAMES = [
+    {"": before, "end": after}
+    for before, after in [("【", "】")] * 4 + [("", "\n")] * 7 + [("原标题：", "\u3000\u3000")]
+]
+
 
 def _figure(make: Callable[[Random], Mapping[str, str]]) -> Maker:
     return lambda rng, _: make(rng)
@@ -25,6 +31,7 @@ def _word(choices: list[str]) -> Maker:
 MAKERS: dict[str, Maker] = {
     "listed": names.listed,
     "org": names.holder,
+    "owner": names.owner,
     "firm": names.firm,
     "fund": names.fund,
     "startup": names.startup,
@@ -48,13 +55,14 @@ MAKERS: dict[str, Maker] = {
     "moneyrange": _plain(figures.money_range),
     "fxmoney": _plain(figures.foreign_money),
     "capitalmoney": _plain(figures.capital_money),
-    "percent": _figure(lambda rng: figures.percent(rng, 0.1, 60)),
+    "percent": _figure(lambda rng: figures.percent(rng, 0.6, 60)),
     "smallpercent": _figure(lambda rng: figures.percent(rng, 0.05, 6)),
     "bigpercent": _figure(lambda rng: figures.percent(rng, 15, 100)),
     "year": _plain(lambda rng: str(figures.year(rng))),
     "number": _figure(lambda rng: figures.integer(rng, 2, 12)),
     "count": _figure(lambda rng: figures.integer(rng, 13, 999)),
     "age": _figure(lambda rng: figures.integer(rng, 38, 96, "岁")),
+    "headline": lambda rng, _: rng.choice(_HEADLINE_FRAMES),
     "docno": _plain(lambda rng: f"{figures.year(rng)}-{rng.randint(1, 160):03}"),
 }
 
