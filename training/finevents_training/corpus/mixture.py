@@ -1,0 +1,124 @@
+"""Draws examples from labelled, generated and unlabelled text in set shares, and varies them."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, islice
+from random import Random
+from statistics import mean
+from typing import get_args
+
+from finevents.catalogue import Catalogue
+from finevents.text.folding import fold
+from finevents.text.windows import WINDOW, sentences
+from finevents.values.securities import Securities
+from finevents_training.corpus import augment
+from finevents_training.corpus.examples import Example, example_of, unlabelled
+from finevents_training.data.labelled import LabelledDocument, Scope, read_lines
+from finevents_training.recipe import Job
+from finevents_training.synthetic import Genre, Names, generate
+
+_OTHER_SET_SHARE = 10.0
+
+
+class Corpus:
+    """Its sources are each labelled set by name, `generated.flash`, `generated.announcement`,
+    `unlabelled` (the `*.unlabelled.jsonl` files) and `fragments` (runs of sentences, unlabelled).
+    """
+
+    def __init__(self, job: Job) -> None:
+        self.catalogue = catalogue = job.catalogue
+        self._sets = {
+            part.name: [example_of(document, part.scope, catalogue) for document in part.train]
+            for part in job.sets
+            if part.train
+        }
+        labelled = [example for examples in self._sets.values() for example in examples]
+        self._unlabelled = [
+            unlabelled(json.loads(line)["text"])
+            for path in sorted(job.data.glob("*.unlabelled.jsonl"))
+            for line in read_lines(path)
+            if line.strip()
+        ]
+        self.texts = [example.text for example in labelled + self._unlabelled]
+        self._quiet = [example for example in labelled if example.complete and not example.facts]
+        self._flashes = [e for e in labelled if e.complete and e.facts and len(e.text) < WINDOW]
+        listed = job.data / "securities.csv"
+        listings = Securities.load(listed).listings if listed.exists() else []
+        named = [listing for listing in listings if listing.short_name and listing.full_name]
+        self._names = Names([n.short_name for n in named], [n.full_name for n in named], [])
+        self._rename = augment.Renamer(labelled, [fold(n.short_name) for n in named], catalogue)
+
+    def stream(self, shares: Mapping[str, float], seed: int) -> Iterator[Example]:
+        """Each source gets its share of the characters. A set that is not named gets 10."""
+        random = Random(seed)
+        sources = {name: self._weighted(examples, random) for name, examples in self._sets.items()}
+        shares = dict.fromkeys(sources, _OTHER_SET_SHARE) | dict(shares)
+        sources |= {f"generated.{g}": self._generated(g, seed) for g in get_args(Genre)}
+        sources["fragments"] = self._fragments(random)
+        if self._unlabelled:
+            sources["unlabelled"] = self._weighted(self._unlabelled, random)
+        drawn = [source for name, source in sources.items() if shares.get(name)]
+        weights = [
+            shares[name] / mean(min(len(example.text), 4000) for example in islice(source, 100))
+            for name, source in sources.items()
+            if shares.get(name)
+        ]
+        while True:
+            example = self._varied(next(random.choices(drawn, weights)[0]), random)
+            if example.text:
+                yield example
+
+    def _weighted(self, examples: Sequence[Example], random: Random) -> Iterator[Example]:
+        """Favours rare types a little."""
+        kinds = [example.facts[0].type if example.facts else "" for example in examples]
+        counts = Counter(kinds)
+        weights = list(accumulate(counts[kind] ** -0.25 for kind in kinds))
+        while True:
+            for example in random.choices(examples, cum_weights=weights, k=100):
+                yield self._rename(example, random) if random.random() < 0.7 else example
+
+    def _generated(self, genre: Genre, seed: int) -> Iterator[Example]:
+        scope = Scope.of([], self.catalogue)
+        for fields in generate(seed, self._names, genre):
+            document = LabelledDocument.model_validate(fields)
+            if all(event.type in self.catalogue.types for event in document.events):
+                yield example_of(document, scope, self.catalogue)
+
+    def _fragments(self, random: Random) -> Iterator[Example]:
+        """New texts in real wording: a few sentences, or clauses of several texts run together."""
+        while True:
+            parts = []
+            for text in random.choices(self.texts, k=random.choice([1, 1, 2, 3])):
+                found = sentences(text[:3000]) or [(0, 0)]
+                first = random.randrange(len(found))
+                run = found[first : first + random.randint(1, 3)]
+                clauses = text[run[0][0] : run[-1][1]].split(",")
+                start = random.choice([0, 0, random.randrange(len(clauses))])
+                parts.append(",".join(clauses[start : start + random.randint(1, 8)]).strip())
+            yield Example(random.choice(",,\n").join(parts).strip())
+
+    def _varied(self, example: Example, random: Random) -> Example:
+        is_short = len(example.text) < WINDOW
+        if example.complete and is_short and self._quiet:
+            example = self._among_other_news(example, random)
+        elif example.facts and not is_short and random.random() < 0.04:
+            example = augment.without_events(example, self.catalogue)
+        if random.random() < 0.4:
+            example = augment.with_other_numbers(example, random)
+        if random.random() < (0.05 if is_short else 0.25):
+            example = augment.with_other_layout(example, random)
+        return example
+
+    def _among_other_news(self, example: Example, random: Random) -> Example:
+        draw = random.random()
+        if draw < 0.01:
+            others = random.choices(self._quiet, k=random.randint(3, 16))
+        elif draw < 0.07:
+            others = [random.choice(self._quiet)]
+        elif draw < 0.10 and self._flashes:
+            others = [self._rename(random.choice(self._flashes), random)]
+        else:
+            return example
+        others.insert(random.randint(0, len(others)), example)
+        return augment.joined(others, random.choice(["\n", "\n", " ", ""]))

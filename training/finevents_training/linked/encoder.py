@@ -1,0 +1,103 @@
+"""A small character encoder made for CPUs: mostly int8 matrix products, little attention."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from finevents.inference.vocabulary import PAD
+
+_MAX_LENGTH = 1024
+_HEAD = 32
+
+
+class _Convolution(nn.Module):
+    """Mixes neighbours channel by channel, then channels position by position."""
+
+    def __init__(self, width: int, hidden: int, dropout: float) -> None:
+        super().__init__()
+        # As a 2-D convolution, because ONNX Runtime has fast kernels only for those.
+        self.mix = nn.Conv2d(width, width, (1, 7), padding=(0, 3), groups=width)
+        with torch.no_grad():
+            self.mix.weight[..., 3] += 1
+        self.feed = nn.Sequential(
+            nn.LayerNorm(width),
+            nn.Linear(width, hidden),
+            nn.ReLU(),
+            nn.Linear(hidden, width),
+            nn.Dropout(dropout),
+        )
+
+    def forward(self, states: Tensor, real: Tensor) -> Tensor:
+        mixed = self.mix((states * real).unsqueeze(1).permute(0, 3, 1, 2))
+        change: Tensor = self.feed(mixed.permute(0, 2, 3, 1).squeeze(1))
+        return states + change
+
+
+class _Attention(nn.Module):
+    """Attention with rotary positions, so that it sees distance and direction."""
+
+    cos: Tensor
+    sin: Tensor
+
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.heads = heads
+        self.norm = nn.LayerNorm(width)
+        self.query, self.key, self.value = (nn.Linear(width, heads * _HEAD) for _ in range(3))
+        self.out = nn.Sequential(nn.Linear(heads * _HEAD, width), nn.Dropout(dropout))
+        angles = torch.arange(_MAX_LENGTH)[:, None] * 5000 ** -torch.linspace(0.1, 1, _HEAD // 2)
+        self.register_buffer("cos", torch.cat([angles.cos(), angles.cos()], 1), persistent=False)
+        self.register_buffer("sin", torch.cat([-angles.sin(), angles.sin()], 1), persistent=False)
+
+    def forward(self, states: Tensor, real: Tensor) -> Tensor:
+        normed = self.norm(states)
+        query, key, value = (
+            layer(normed).unflatten(2, (self.heads, _HEAD)).transpose(1, 2)
+            for layer in (self.query, self.key, self.value)
+        )
+        padding = ((real - 1) * 1e4).transpose(1, 2).unsqueeze(1).to(value.dtype)
+        attended = functional.scaled_dot_product_attention(
+            self._rotate(query), self._rotate(key), value, padding
+        )
+        change: Tensor = self.out(attended.transpose(1, 2).flatten(2))
+        return states + change
+
+    def _rotate(self, heads: Tensor) -> Tensor:
+        length = heads.shape[2]
+        turned = torch.cat([heads[..., _HEAD // 2 :], heads[..., : _HEAD // 2]], -1)
+        return heads * self.cos[:length].to(heads.dtype) + turned * self.sin[:length].to(
+            heads.dtype
+        )
+
+
+class CompactEncoder(nn.Module):
+    """`layers` spells the stack: c for a convolution block, a for an attention block."""
+
+    def __init__(
+        self, characters: int, layers: str, width: int, hidden: int, heads: int, dropout: float
+    ) -> None:
+        super().__init__()
+        self.width = width
+        self.embedding = nn.Embedding(characters, width)
+        self.blocks = nn.ModuleList(
+            _Attention(width, heads, dropout)
+            if kind == "a"
+            else _Convolution(width, hidden, dropout)
+            for kind in layers
+        )
+        self.norm = nn.LayerNorm(width)
+
+    def adopt_embeddings(self, table: Tensor) -> None:
+        """Start from the main components of a wider, pretrained table."""
+        centred = table.float() - table.float().mean(0)
+        reduced = centred @ torch.linalg.svd(centred, full_matrices=False).Vh[: self.width].T
+        with torch.no_grad():
+            self.embedding.weight.copy_(reduced / reduced.std() * 0.5)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        states: Tensor = self.embedding(tokens)
+        real = (tokens != PAD).unsqueeze(2).to(states.dtype)
+        for block in self.blocks:
+            states = block(states, real)
+        normed: Tensor = self.norm(states)
+        return normed
