@@ -1,5 +1,7 @@
 """A served graph's config.pbtxt."""
 
+import re
+
 from onnx import GraphProto, TensorProto, ValueInfoProto
 
 from finevents.inference.padding import MAX_BATCH_ROWS
@@ -56,9 +58,13 @@ def model_config(name: str, graph: GraphProto, *, gpu: bool, instances: int) -> 
     return common + (_GPU if gpu else _CPU)
 
 
+def interface(config: str) -> list[str]:
+    """The parts of a configuration that every version under it must fit."""
+    return re.findall(r"KIND_\w+|name: .* data_type: .*]", config)
+
+
 def _tensor(value: ValueInfoProto) -> str:
     tensor = value.type.tensor_type
     kind = _TYPES.get(tensor.elem_type) or TensorProto.DataType.Name(tensor.elem_type)
     dims = [dimension.dim_value or -1 for dimension in tensor.shape.dim[1:]]
-    shape = f"dims: {dims}" if dims else "dims: [1] reshape { shape: [] }"
-    return f'  {{ name: "{value.name}" data_type: TYPE_{kind} {shape} }}'
+    return f'  {{ name: "{value.name}" data_type: TYPE_{kind} dims: {dims} }}'

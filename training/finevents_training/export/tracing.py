@@ -114,8 +114,8 @@ def _declare_output_shapes(model: ModelProto, longest: Tokens) -> None:
     full = np.stack([pad_to(longest, (*(count + 1 for count in outer), max(length, 4)))] * 3)
     runs = [session.run(None, {"tokens": tokens}) for tokens in (empty, full)]
     for output, small, large in zip(model.graph.output, *runs, strict=True):
-        if (small.shape[:1], large.shape[:1]) != ((1,), (3,)):
-            raise ValueError(f"the first axis of the output {output.name} is not the batch")
+        if small.ndim < 2 or (len(small), len(large)) != (1, 3):
+            raise ValueError(f"Triton needs the batch and another axis in the output {output.name}")
         dimensions = output.type.tensor_type.shape.dim
         del dimensions[:]
         for axis, (few, many) in enumerate(zip(small.shape, large.shape, strict=True)):
