@@ -1,10 +1,13 @@
 """Every setting, from flags, the environment or a `.env` file, validated once at start."""
 
 import json
+import os
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
+from dotenv import dotenv_values
 from pydantic import (
     BeforeValidator,
     Field,
@@ -103,6 +106,8 @@ class Settings(BaseSettings):
                 f"{', '.join(unknown)} is not one of {', '.join(News.model_fields)};"
                 ' write our name first, as in {"text": "content"}'
             )
+        if len(set(fields.values())) < len(fields):
+            raise ValueError("one of the feed's names is given for two fields")
         return fields
 
     @model_validator(mode="after")
@@ -117,6 +122,7 @@ class Settings(BaseSettings):
 def load_settings(**flags: Any) -> Settings:
     """Flags that were given (not None) win over the environment, which wins over `.env`."""
     try:
+        _refuse_misspellings()
         return Settings(**{name: value for name, value in flags.items() if value is not None})
     except ValidationError as error:
         raise SetupError(describe(error, name=_variable)) from None
@@ -124,6 +130,17 @@ def load_settings(**flags: Any) -> Settings:
         raise SetupError(".env: not UTF-8; save it as UTF-8") from None
     except OSError as error:
         raise SetupError(f".env: {error.strerror}") from None
+
+
+def _refuse_misspellings() -> None:
+    """A near miss would silently leave a default in force. Other names may be other programs'."""
+    file = Settings.model_config.get("env_file")
+    written = dotenv_values(str(file), encoding="utf-8-sig") if file else {}
+    for variable in (*os.environ, *written):
+        field = variable.removeprefix(PREFIX).lower()
+        if variable.startswith(PREFIX) and field not in Settings.model_fields:
+            for meant in get_close_matches(field, Settings.model_fields, n=1, cutoff=0.9):
+                raise SetupError(f"{variable} is not a setting; did you mean {_variable(meant)}?")
 
 
 def _variable(field: str) -> str:

@@ -10,6 +10,7 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?(?:[eE]\+?\d+)?")
 _COMPACT = re.compile(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?")
 _YEAR = re.compile(r"(?<![\d+.])(?:19|2[01])\d\d|(?<=\.)(?:19|2[01])\d\d\b")
 _RESPELLINGS = [
+    (r"(?<=[+-]\d{4}) \(\D*\)$", ""),  # JavaScript names the zone after its offset
     (r"\(?(?:星期|周)[一二三四五六日天]\)?", " "),
     (r"\s*[年月]\s*", "-"),
     (r"[日号秒]", " "),
@@ -20,7 +21,6 @@ _RESPELLINGS = [
     (r"(?:下午|晚上)\s*([\d:]+)", r" \1 PM"),
     # dateutil reads GMT+8 the POSIX way, as eight hours behind; people mean ahead.
     (r"(?:GMT|UTC)\s*(?=[+-]\d)", " "),
-    (r"\(\D*\)$", ""),
 ]
 
 

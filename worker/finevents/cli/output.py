@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from finevents.messages import Argument, Event
+from finevents.messages import Argument, Event, News
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -50,6 +50,29 @@ def printable(text: str) -> str:
 
 def warn(message: str) -> None:
     print(f"finevents: {printable(' '.join(message.splitlines()))}", file=sys.stderr, flush=True)
+
+
+class Skipped:
+    """Names each item that a command leaves out, and remembers that there was one."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    @property
+    def status(self) -> int:
+        return 1 if self.count else 0
+
+    def report(self, cause: object) -> None:
+        self.count += 1
+        warn(str(cause))
+
+    def sift(self, items: Iterable[object]) -> Iterator[News]:
+        """The news among `items`; all else is reported."""
+        for item in items:
+            if isinstance(item, News):
+                yield item
+            else:
+                self.report(item)
 
 
 def csv_cell(value: object) -> str:
@@ -160,9 +183,11 @@ def _show(argument: Argument) -> str:
 
 
 @contextmanager
-def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+def progress(
+    description: str, total: int | None = None, *, shown: bool = True
+) -> Iterator[Callable[[int], None]]:
     """Yields `advance(steps)`. The bar is on standard error, and only when that is a terminal."""
-    if not sys.stderr.isatty():
+    if not (shown and sys.stderr.isatty()):
         yield lambda steps: None
         return
     from rich import progress as bars

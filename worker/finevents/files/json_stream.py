@@ -16,6 +16,7 @@ from finevents.intake import JSON_DECODER, explain_json_error
 _LONGEST_VALUE = 1 << 26  # characters; the largest item fits several times, even fully escaped
 _EAGER_TRIES = 8
 _BETWEEN = re.compile(r"[\s,\ufeff\x1a\x1e]*")
+_PRETTY_START = re.compile(r"\{[ \t]*\n")
 _INDENT = re.compile(r"[ \t]*")
 
 
@@ -107,10 +108,13 @@ class _Scanner:
 
     def _skip_value(self) -> None:
         """Past this line, and the following ones that are the same pretty-printed value."""
+        goes_on = _PRETTY_START.match(self.text, self.position)
         while self._fill():
             line_break = self.text.find("\n", self.position)
             self._advance(line_break + 1 if line_break >= 0 else len(self.text))
-            if line_break >= 0 and self._fill():
+            if line_break >= 0:
+                if not (goes_on and self._fill()):
+                    return
                 end = _INDENT.match(self.text, self.position).end()  # type: ignore[union-attr]
                 first, deeper = self.text[end : end + 1], end - self.position > self.indent
                 if first != "}" and not deeper:

@@ -92,7 +92,7 @@ def _read_file(path: Path, settings: Settings) -> Iterator[News | BadItem]:
 
 
 def _read_json(pieces: Iterator[str], names: Names) -> Iterator[tuple[int, Any]]:
-    own = {names[field].partition(".")[0] for field in ("title", "text") if field in names}
+    own = {names[field].partition(".")[0] for field in ("id", "title", "text") if field in names}
     for line, value in read_values(pieces):
         for item in _unwrap(value, own) or [value]:
             yield line, item
@@ -103,7 +103,7 @@ def _unwrap(value: Any, own: set[str], depth: int = 2) -> list[Any]:
     if isinstance(value, list):
         is_news = any(isinstance(item, dict) and own & item.keys() for item in value)
         return value if is_news and depth < 2 else []
-    if not depth or not isinstance(value, dict) or (own | {"withdrawn"}) & value.keys():
+    if not depth or not isinstance(value, dict) or own & value.keys():
         return []
     return [item for inner in value.values() for item in _unwrap(inner, own, depth - 1)]
 
