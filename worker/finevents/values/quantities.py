@@ -12,13 +12,17 @@ from finevents.values.numerals import plain_number, read_numeral, write_decimal
 from finevents.values.units import CURRENCIES, FOREIGN, HOME_CURRENCY, UNIT, measures
 from finevents.values.value import UNSETTLED, Value, role_says
 
+_WORDS = {"shares": "股", "money": "元"}
 _FACTORS = {"‰": Decimal("0.1"), "成": Decimal(10)}
 _DASH = re.compile(r"[-~—–―至到]{1,2}(?:人民币)?")
 _BETWEEN_BOUNDS = re.compile(r"(?:股份)?[,、]?[^\W0-9]{2,22}(?:\(含\))?")
 _DIGITS_BEFORE = re.compile(r"[0-9][0-9,.]*\Z")
 _DIGITS_AFTER = re.compile(r"(?:[,.]?[0-9])+")
 _UNIT_AFTER = re.compile(rf"\s?[余多]?[百千万亿]*\s?({UNIT})")
-_DATE_AFTER = re.compile(r"(?:19|20)[0-9]{2}\s?[-/.年]")
+_IN_NUMBER = "0123456789.,"
+# Cells that show their own edge when glued to a number: a date, or a fraction such as 0.29.
+_STARTS_A_CELL = re.compile(r"(?:19|20)[0-9]{2}\s?(?:年|[-/.][0-9]{1,2}[-/.])|(?<=0)0\.[0-9]")
+_ENDS_A_CELL = re.compile(r"[0-9]{4}[-/.][0-9]{2}[-/.][0-9]{2}\Z")
 _STATED = re.compile(r"([0-9][0-9,.]{0,24}+)\s?([万亿]?)\s?([股元])(?!东)")
 _MINUS = re.compile(r"(?:^|[为达约:(\t])[-−负]\Z")
 # As 万股, this many would be a billion shares; as a count of shares it is everyday.
@@ -71,28 +75,30 @@ class Quantities:
     def _whole_number(self, start: int, end: int, kind: Kind) -> tuple[int, int] | None:
         """Widens a span that cuts through a number; None if its true extent is unclear.
 
-        Flattening glues a table's cells together, so digits beside a span may be another cell's.
+        Flattening glues a table's cells together: 5.32 and 1165100 become 5.321165100. Where a
+        model cuts that is a guess, unless the prose has the same figure.
         """
         text = self._text
-        before = _DIGITS_BEFORE.search(text, max(start - 24, 0), start)
-        after = _DIGITS_AFTER.match(text, end, end + 24)
-        first = before.start() if before and text[start] in "0123456789.," else start
-        last = after.end() if after and text[end - 1] in "0123456789.," else end
-        if _DATE_AFTER.match(text, end):
-            last = end
-        if (first, last) == (start, end):
+        before = text[start] in _IN_NUMBER and _DIGITS_BEFORE.search(
+            text, max(start - 24, 0), start
+        )
+        after = text[end - 1] in _IN_NUMBER and _DIGITS_AFTER.match(text, end, end + 24)
+        if before and _ENDS_A_CELL.search(text, max(start - 10, 0), start):
+            before = None
+        if after and _STARTS_A_CELL.match(text, end):
+            after = None
+        if not before and not after:
             return start, end
-        unit = _UNIT_AFTER.match(text, last)
-        if last > end and unit and not measures(unit[1], kind):
-            last = end
+        first, last = before.start() if before else start, after.end() if after else end
         run = _DIGITS_AFTER.match(text, first, last)
-        if not run or plain_number(run[0]) is None or text[first - 1 : first] in ("-", "/"):
-            return start, end  # too many points or commas for one number
-        in_prose = not self.is_bare(start, last)
-        at_separator = text[start - 1 : start] in (",", ".") or text[end : end + 1] in (",", ".")
-        if in_prose or at_separator or self._tables.cell(start) or (first, last) == (start, end):
-            return first, last
-        return None
+        if run and plain_number(run[0]) is not None and text[first - 1 : first] != "/":
+            unit = _UNIT_AFTER.match(text, run.end())
+            in_prose = measures(unit[1], kind) if unit else not text[start:end].isascii()
+            at_separator = not {text[start - 1 : start], text[end : end + 1]}.isdisjoint(",.")
+            if in_prose or self._tables.cell(start) or (at_separator and not unit):
+                return first, last
+        number = plain_number(text[start:end])
+        return (start, end) if number and self._scale_in_prose(number, kind) else None
 
     def _label(
         self, start: int, end: int, number: Decimal, kind: Kind, has_currency: bool
@@ -107,12 +113,14 @@ class Quantities:
             return label
         if kind in ("price", "number") or has_currency:
             return Label(1, "")
-        unit = "股" if kind == "shares" else "元"
-        scales = [scale for scale in (1, 10**4) if (number * scale, unit) in self._stated]
-        if len(scales) == 1:
-            return Label(scales[0], unit)
+        if scale := self._scale_in_prose(number, kind):
+            return Label(scale, _WORDS[kind])
         is_count = kind == "shares" and number >= _SURELY_A_COUNT and not number % 1
-        return Label(1, unit) if is_count else None
+        return Label(1, "股") if is_count else None
+
+    def _scale_in_prose(self, number: Decimal, kind: Kind) -> int | None:
+        scales = [s for s in (1, 10**4) if (number * s, _WORDS.get(kind)) in self._stated]
+        return scales[0] if len(scales) == 1 else None
 
     @cached_property
     def _stated(self) -> set[tuple[Decimal | None, str]]:
