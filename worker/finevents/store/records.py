@@ -57,3 +57,11 @@ class Written:
     rejected: list[tuple[Item, str]] = field(default_factory=list)
     # Dead letters that were not there before, rejected items included.
     dead_letters: int = 0
+
+    def __add__(self, other: "Written") -> "Written":
+        return Written(
+            self.types + other.types,
+            self.outgoing + other.outgoing,
+            self.rejected + other.rejected,
+            self.dead_letters + other.dead_letters,
+        )

@@ -1,0 +1,40 @@
+import json
+
+from finevents.store import Store
+from tests.support.services import wait_for
+from tests.support.stored import item, pledge
+
+
+def revisions(rows):
+    return [(event["news_id"], event["revision"]) for event in (json.loads(r.value) for r in rows)]
+
+
+def test_a_writer_keeps_its_rows_while_its_lease_lasts(url):
+    with Store(url, lease=600) as store:
+        rows = store.write([item("1", pledge())]).outgoing
+        assert store.outbox.claim() == []
+        assert store.outbox.backlog()[0] == 1
+        store.outbox.acknowledge([row.position for row in rows])
+        assert store.outbox.backlog() == (0, 0)
+
+
+def test_another_worker_repeats_a_dead_ones_rows_byte_for_byte(url):
+    with Store(url, lease=0.05) as dying:
+        sent = dying.write([item("1", pledge("远\0岫😀"), pledge("青禾实业"))]).outgoing
+    with Store(url + "?options=-c%20TimeZone%3DAsia/Tokyo", lease=600) as survivor:
+        assert wait_for(survivor.outbox.claim) == sent
+        assert survivor.outbox.claim() == []
+
+
+def test_a_revision_waits_for_the_one_before_and_holds_up_no_other(url):
+    with Store(url, lease=600) as store:
+        versions = [item("a", pledge(shares=f"{n}股")) for n in (1, 2, 3)]
+        rows = store.write(versions).outgoing
+        store.write([item("b", pledge())], publish=False)
+        assert revisions(store.outbox.claim()) == [("b", 1)]
+        for revision in (1, 2, 3):
+            assert revisions(rows) == [("a", revision)]
+            assert store.outbox.claim() == []
+            store.outbox.acknowledge([rows[0].position])
+            rows = store.outbox.claim()
+        assert rows == []

@@ -1,0 +1,40 @@
+"""Novelty: which event first told a fact."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from finevents.store.facts import Fact
+
+_RECENT = 200  # stories looked at under one key, as in look_up in the migrations
+
+
+class Stories:
+    """The first reports that a batch might repeat: stored ones, then the batch's own."""
+
+    def __init__(self) -> None:
+        self._by_key: defaultdict[str, list[int]] = defaultdict(list)
+        self._reports: list[tuple[str, str, Fact]] = []  # item, event id, fact; in storing order
+        self._latest: dict[str, Fact] = {}  # by event id; a superseded report starts no story
+
+    def add(self, item: str, event_id: str, fact: Fact) -> None:
+        for key in fact.keys:
+            self._by_key[key].append(len(self._reports))
+        self._reports.append((item, event_id, fact))
+        self._latest[event_id] = fact
+
+    def supersede(self, event_ids: Iterable[str]) -> None:
+        for event_id in event_ids:
+            self._latest.pop(event_id, None)
+
+    def first_report(self, item: str, fact: Fact) -> str | None:
+        """The id of the earliest event that told this fact.
+
+        Events of one item are different facts, or they would have been merged.
+        """
+        near = {index for key in fact.keys for index in self._by_key.get(key, ())[-_RECENT:]}
+        for index in sorted(near):
+            other_item, event_id, other = self._reports[index]
+            is_live = self._latest.get(event_id) is other
+            if other_item != item and is_live and fact.repeats(other):
+                return event_id
+        return None
