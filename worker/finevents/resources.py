@@ -8,3 +8,4 @@ _ROOT = _PACKAGE if (_PACKAGE / "triton_models").is_dir() else _PACKAGE.parent.p
 DEFAULT_BUNDLE = _ROOT / "triton_models"
 MIGRATIONS = _ROOT / "migrations"
 RECIPES = _ROOT / "training" / "recipes"
+SAMPLE_NEWS = _PACKAGE / "demo" / "news.jsonl"

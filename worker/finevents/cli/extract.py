@@ -8,12 +8,8 @@ from finevents.cli import options
 from finevents.cli.output import EventPrinter, Format, FormatOption, Skipped, progress, warn
 from finevents.extraction.isolation import extract_each
 from finevents.extraction.pipeline import Extractor
-from finevents.files.news import read_news
-from finevents.files.read_ahead import batches
-from finevents.messages import News
+from finevents.files.news import read_news_batches
 from finevents.settings import load_settings
-
-_BATCH_CHARACTERS = 100_000
 
 app = typer.Typer(add_completion=False)
 
@@ -49,20 +45,15 @@ def extract(
         progress("Items", shown=bool(files) or not sys.stdin.isatty()) as advance,
     ):
         printer = EventPrinter(format)
-        for batch in batches(read_news(files, settings), _size, _BATCH_CHARACTERS):
+        for batch in read_news_batches(files, settings):
             items = list(skipped.sift(batch))
             for news, outcome in zip(items, extract_each(extractor, items), strict=True):
                 if isinstance(outcome, str):
                     skipped.report(f"item {news.id!r}: {outcome}")
-                else:
-                    printer.write(outcome)
+                elif outcome:
+                    printer.write(outcome, news)
             count += len(items)
             advance(len(batch))
     if printer.format is Format.table:
         warn(f"items: {count:,}, events: {printer.count:,}")
     raise typer.Exit(skipped.status)
-
-
-def _size(item: object) -> int:
-    # Even an item without text takes memory.
-    return 100 + (item.size if isinstance(item, News) else 0)

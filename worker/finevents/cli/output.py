@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # Control characters drive a terminal, and direction marks reorder what it shows.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_EXCERPT, _EXCERPT_SOURCE = 72, 4000  # characters shown, and read to find them
 _BOUNDS = {"max": "≤", "min": "≥", "approx": "≈", None: ""}
 _STATUS_STYLES = {"occurred": "green", "planned": "yellow", "ended": "cyan", "denied": "red"}
 _CSV_FIELDS = (
@@ -114,15 +115,20 @@ class EventPrinter:
         if self.format is Format.csv:
             self._csv.writerow([*_CSV_FIELDS, "symbols", "arguments"])
 
-    def write(self, events: Iterable[Event]) -> None:
-        for event in events:
-            if self.format is Format.jsonl:
-                sys.stdout.write(printable(event.model_dump_json()) + "\n")
-            elif self.format is Format.csv:
-                self._csv.writerow(map(csv_cell, _csv_row(event)))
-            else:
-                _print_row(event, header=not self.count)
-            self.count += 1
+    def write(self, events: Iterable[Event], news: News | None = None) -> None:
+        """With `news`, a table shows how that item begins above its events."""
+        events = list(events)
+        self.count += len(events)
+        if self.format is Format.jsonl:
+            sys.stdout.writelines(printable(event.model_dump_json()) + "\n" for event in events)
+        elif self.format is Format.csv:
+            self._csv.writerows(map(csv_cell, _csv_row(event)) for event in events)
+        elif news:
+            _print_item(news, events)
+        else:
+            for event in events:
+                published = event.published_at and f"{event.published_at:%Y-%m-%d %H:%M %z}"
+                _print_rows(f"{published or ''} {event.source} {event.news_id}".lstrip(), [event])
         sys.stdout.flush()
 
 
@@ -132,38 +138,40 @@ def _csv_row(event: Event) -> list[object]:
     return [*(fields[name] for name in _CSV_FIELDS), " ".join(_symbols(event)), arguments]
 
 
-def _print_row(event: Event, *, header: bool) -> None:
+def _print_item(news: News, events: Sequence[Event]) -> None:
+    from finevents.text.clean import clean
+
+    start = clean(f"{news.title or ''} {(news.text or '')[:_EXCERPT_SOURCE]}"[:_EXCERPT_SOURCE])
+    words = " ".join(start.text.split())
+    _print_rows(f"{news.id}  {words[:_EXCERPT]}{'…' * (len(words) > _EXCERPT)}", events)
+
+
+def _print_rows(heading: str, events: Sequence[Event]) -> None:
     """Fixed widths keep the rows of a stream aligned without waiting for its end."""
+    from rich.padding import Padding
     from rich.table import Column, Table
     from rich.text import Text
 
-    table = Table(
-        Column("news", width=12, overflow="fold"),
-        Column("event", width=21, overflow="fold"),
-        Column("arguments", ratio=1, overflow="fold"),
-        box=None,
-        show_header=header,
-        expand=True,
-        pad_edge=False,
+    table = Table.grid(
+        Column(width=22, overflow="fold"), Column(overflow="fold"), padding=(0, 1, 0, 0)
     )
-    news = [printable(event.news_id)]
-    if event.published_at:
-        news += [f"{event.published_at:%Y-%m-%d}", f"{event.published_at:%H:%M %z}"]
-    kind = Text.assemble(
-        (event.type, "bold"),
-        "\n",
-        (event.status, _STATUS_STYLES[event.status]),
-        (f" {event.confidence:.2f}", "dim"),
-        *(f"\n{printable(symbol)}" for symbol in _symbols(event)),
-        "" if event.action == "created" else f"\n{event.action} (revision {event.revision})",
-        ("\nalready reported", "dim") if event.novel is False else "",
-    )
-    arguments = Text("\n").join(
-        Text.assemble((f"{role} ", "dim"), printable(_show_all(values)))
-        for role, values in event.arguments.items()
-    )
-    table.add_row(Text("\n".join(news), "dim"), kind, arguments)
-    console().print(table, "")
+    for event in events:
+        notes = [
+            *_symbols(event),
+            *([] if event.action == "created" else [f"{event.action}, revision {event.revision}"]),
+            *(["already reported"] if event.novel is False else []),
+        ]
+        state = Text.assemble(
+            (event.status, _STATUS_STYLES[event.status]), (f" {event.confidence:.2f}", "dim")
+        )
+        table.add_row(Text(event.type, "bold"), state + "  " + printable("  ".join(notes)))
+        for role, values in event.arguments.items():
+            table.add_row(Text(f"  {role}", "dim"), printable(_show_all(values)))
+    if not events:
+        table.add_row(Text("no event", "dim"))
+    # Left to the terminal to wrap: Chinese has no spaces to break at.
+    console().print(printable(heading), soft_wrap=True)
+    console().print(Padding(table, (0, 0, 1, 2), expand=False))
 
 
 def _symbols(event: Event) -> list[str]:

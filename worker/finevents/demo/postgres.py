@@ -26,7 +26,6 @@ _OPTIONS = {
     "listen_addresses": "127.0.0.1",
     "unix_socket_directories": "",
     "dynamic_shared_memory_type": "mmap",  # keeps those files in the folder, not in /dev/shm
-    "fsync": "off",  # the data does not have to survive the machine
     "timezone": "UTC",
 }
 
@@ -34,7 +33,9 @@ _OPTIONS = {
 class EmbeddedPostgres:
     """A server on a loopback port with a random password, gone after its `with` block."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, durable: bool = False) -> None:
+        """`durable` makes each commit wait for the disk, as it would in production."""
+        self._options = _OPTIONS | {"fsync": "on" if durable else "off"}
         self._password = secrets.token_hex(12)
         self._process: subprocess.Popen[bytes] | None = None
         self._is_root = os.geteuid() == 0
@@ -73,7 +74,7 @@ class EmbeddedPostgres:
         """Start, or start again on the same port and data; returns once it takes connections."""
         if self._process:
             return
-        options = [f"--{name}={value}" for name, value in _OPTIONS.items()]
+        options = [f"--{name}={value}" for name, value in self._options.items()]
         server = self._spawn("postgres", f"--port={self.port}", *options)
         deadline = time.monotonic() + _START_SECONDS
         while not self._is_ready():

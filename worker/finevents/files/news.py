@@ -12,6 +12,7 @@ from typing import Any
 from finevents.errors import BadInputError
 from finevents.files.encoding import check_decoded, open_text
 from finevents.files.json_stream import read_values
+from finevents.files.read_ahead import batches
 from finevents.files.tables import HEADER_WITHIN, NoHeaderError, parse_rows, read_header
 from finevents.intake import MAPPING_HINT, feed_names, read_item
 from finevents.messages import MAX_CHARACTERS, News
@@ -24,6 +25,7 @@ Names = dict[str, str]  # our field -> the feed's
 Reader = Callable[[Iterator[str], Names], Iterator[tuple[int, Any]]]
 
 _PIECE = 1 << 16
+_BATCH_CHARACTERS = 100_000
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*(?:["\'}]|$)|\s*\[\s*\]?\s*$')
 _ROUNDED = re.compile(r"\d(?:\.\d+)?E\+\d+")
 _NULLS = frozenset(["null", r"\n", "nan", "nat", "none", "n/a", "#n/a", "na", "-", "--"])
@@ -51,6 +53,17 @@ def read_news(paths: Sequence[Path] | None, settings: Settings) -> Iterator[News
             yield BadItem(str(error.filename or path), str(error.strerror))
         except BadInputError as error:
             yield BadItem(str(path), str(error))
+
+
+def read_news_batches(
+    paths: Sequence[Path] | None, settings: Settings
+) -> Iterator[list[News | BadItem]]:
+    """`read_news` in batches of bounded size, each given as soon as it has an item."""
+
+    def size(item: News | BadItem) -> int:
+        return 100 + (item.size if isinstance(item, News) else 0)  # none is free
+
+    return batches(read_news(paths, settings), size, _BATCH_CHARACTERS)
 
 
 def _files_in(folder: Path) -> list[Path]:

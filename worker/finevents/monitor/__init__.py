@@ -1,0 +1,1 @@
+"""One read-only page over the stored events."""
