@@ -141,6 +141,8 @@ class _Run:
         torch.manual_seed(schedule.seed)
         self.task, self.schedule, self.device = task, schedule, schedule.torch_device()
         self.on_gpu = self.device.type == "cuda"
+        # This attention kernel is compiled anew for each shape of batch, which outweighs its gain.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         task.module.to(self.device).train()
         self.optimiser = torch.optim.AdamW(
             task.parameter_groups(), weight_decay=schedule.weight_decay, fused=self.on_gpu or None

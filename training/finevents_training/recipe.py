@@ -5,6 +5,7 @@ import tomllib
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -74,10 +75,10 @@ def find_recipe(name: str | Path) -> Path:
     raise SetupError(f"no recipe {name}; the bundled ones are {known}")
 
 
-def load_recipe(name: str | Path, overrides: Mapping[str, Any] | None = None) -> Recipe:
-    """`overrides` are nested like the file, as in `{"training": {"steps": 5}}`."""
+def load_recipe(name: str | Path, *changes: Mapping[str, Any]) -> Recipe:
+    """`changes` are nested like the file, as in `{"training": {"steps": 5}}`."""
     path = find_recipe(name)
-    fields = _merged(_read(path, ()), overrides or {})
+    fields = reduce(_merged, changes, _read(path, ()))
     if (kind := str(fields.get("kind"))) not in KINDS:
         raise SetupError(f"{path}: kind must be one of {', '.join(KINDS)}")
     recipe_class: type[Recipe] = pkgutil.resolve_name(KINDS[kind])

@@ -1,0 +1,1 @@
+"""The published extractors: span decoding for each head, and table filling by rule."""
