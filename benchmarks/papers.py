@@ -32,7 +32,7 @@ from finevents_training.tagger import TaggerRecipe, TaggerTask
 Figures = dict[str, Any]
 LAYERS = 4
 # A few hundred steps need higher rates than the papers' thousands.
-RATES = {"encoder_learning_rate": 1.5e-4, "learning_rate": 1e-3}
+RATES = {"encoder_learning_rate": 1.5e-4, "learning_rate": 5e-4}
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def rows(chinese: str, multilingual: str) -> Iterator[Row]:
         changes = {"embeddings": chinese, "learning_rate": 4e-3}
         return Row(name, name, "ccks", 250, ends_by, changes)
 
-    piee = {"encoder": chinese, "layers": LAYERS, "batch_size": 32, **RATES}
+    piee = {"encoder": chinese, "layers": LAYERS, "batch_size": 32, "negatives": 0.5, **RATES}
     full = piee | {"layers": None, "encoder_learning_rate": 8e-5}
     gate = detector("piee-detector-cnn-max", 0.25)
     yield Row("full-depth", "piee-biaffine", "ccks", 900, 0.8, full, gate)

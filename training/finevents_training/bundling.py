@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from finevents.catalogue import DEFAULT_CATALOGUE, Catalogue
+from finevents.catalogue import DEFAULT_CATALOGUE
 from finevents.errors import SetupError
 from finevents.inference.bundle import (
     CATALOGUE,
@@ -21,6 +21,7 @@ from finevents.inference.bundle import (
     ModelSpec,
 )
 from finevents.resources import DEFAULT_BUNDLE
+from finevents_training.data.catalogues import extended_catalogue
 from finevents_training.data.labelled import LabelledSet, read_sets
 from finevents_training.data.splitting import split
 from finevents_training.export import write_repository
@@ -47,7 +48,8 @@ class Workshop:
             raise SetupError(f"{out} is neither empty nor a bundle")
         has_base = base or (DEFAULT_BUNDLE / MANIFEST).is_file()
         self._base = Bundle.load(base) if has_base else None
-        self._catalogue_text, self._catalogue = _catalogue(self._base, catalogue)
+        known = self._base.folder / CATALOGUE if self._base else DEFAULT_CATALOGUE
+        self._catalogue_text, self._catalogue = extended_catalogue(known, catalogue)
         self._sets = read_sets(data, self._catalogue, only)
         self._checkpoints = self._out.with_name(f"{self._out.name}.checkpoints")
 
@@ -134,22 +136,3 @@ class Workshop:
         (staged / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
         (staged / CATALOGUE).write_text(self._catalogue_text, encoding="utf-8")
         return manifest
-
-
-def _catalogue(base: Bundle | None, edited: Path | None) -> tuple[str, Catalogue]:
-    """The new bundle's catalogue: the base's, an edited copy of it, or it and further types."""
-    source = base.folder / CATALOGUE if base else DEFAULT_CATALOGUE
-    text, known = source.read_text(encoding="utf-8-sig"), Catalogue.load(source)
-    if not edited:
-        return text, known
-    own, own_text = Catalogue.load(edited), edited.read_text(encoding="utf-8-sig")
-    if not own.types.keys() & known.types.keys():
-        return f"{text}\n{own_text}", Catalogue(types=known.types | own.types)
-    for name, definition in known.types.items():
-        roles = list(own.types[name].roles) if name in own.types else []
-        if roles[: len(definition.roles)] != list(definition.roles):
-            raise SetupError(
-                f"{edited}: the base bundle needs {name} with its roles in their order;"
-                " add roles after them, or list only new types"
-            )
-    return own_text, own

@@ -1,18 +1,20 @@
 """The labelled format: one document a line, in `<set>.train.jsonl` and `<set>.dev.jsonl`."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError, model_validator
 
 from finevents.catalogue import TRIGGER, Catalogue
 from finevents.errors import BadInputError
-from finevents.messages import Status, describe
+from finevents.files.encoding import open_text
+from finevents.files.json_stream import read_values
+from finevents.messages import MAX_CHARACTERS, Status, describe
 
-_PROBLEMS_SHOWN = 20
+_PROBLEMS_SHOWN = 5
 
 
 class LabelledSpan(BaseModel, frozen=True):
@@ -53,7 +55,9 @@ class LabelledDocument(BaseModel, frozen=True, coerce_numbers_to_str=True):
     partial: bool = False  # the labels stop short: its other records are not negatives
 
     @model_validator(mode="after")
-    def _check_spans(self) -> Self:
+    def _check_content(self) -> Self:
+        if not 0 < len(self.title or "") + len(self.text) <= MAX_CHARACTERS:
+            raise ValueError(f"a document has 1 to {MAX_CHARACTERS:,} characters")
         for event in self.events:
             for role, value in event.values():
                 if not text_of(value).strip():
@@ -104,38 +108,41 @@ class LabelledSet:
     scope: Scope
 
 
-def read_lines(path: Path) -> list[str]:
+def parse(value: Any, catalogue: Catalogue) -> LabelledDocument:
     try:
-        return path.read_text(encoding="utf-8-sig").split("\n")
-    except OSError as error:
-        raise BadInputError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise BadInputError(f"{path}: not UTF-8") from error
+        document = LabelledDocument.model_validate(value)
+    except ValidationError as error:
+        raise BadInputError(describe(error)) from error
+    document.check_against(catalogue)
+    return document
 
 
-def refuse(problems: Sequence[str]) -> None:
-    """Raises one error that lists the problems, if there are any."""
-    if problems:
-        hidden = len(problems) - _PROBLEMS_SHOWN
-        rest = [f"and {hidden} more"] if hidden > 0 else []
-        raise BadInputError("\n".join([*problems[:_PROBLEMS_SHOWN], *rest]))
+def read_json(
+    path: Path, convert: Callable[[Any], LabelledDocument], report: Callable[[str], None]
+) -> Iterator[tuple[int, LabelledDocument]]:
+    """Each document of JSON Lines or an array, with its line. A bad one is reported instead."""
+    with open_text(path) as file:
+        for line, value in read_values(file):
+            try:
+                if isinstance(value, BadInputError):
+                    raise value
+                yield line, convert(value)
+            except ValidationError as error:
+                report(f"{path}:{line}: {describe(error)}")
+            except BadInputError as error:
+                report(f"{path}:{line}: {error}")
 
 
 def read_documents(path: Path, catalogue: Catalogue) -> list[LabelledDocument]:
-    """Raises `BadInputError`, which names the bad lines."""
-    documents, problems = [], []
-    for number, line in enumerate(read_lines(path), 1):
-        if not line.strip():
-            continue
-        try:
-            document = LabelledDocument.model_validate_json(line)
-            document.check_against(catalogue)
-            documents.append(document)
-        except ValidationError as error:
-            problems.append(f"{path}:{number}: {describe(error)}")
-        except BadInputError as error:
-            problems.append(f"{path}:{number}: {error}")
-    refuse(problems)
+    """All of the file, or a `BadInputError` that names its bad lines."""
+    problems: list[str] = []
+    read = read_json(path, lambda value: parse(value, catalogue), problems.append)
+    documents = [document for _, document in read]
+    if len(problems) > _PROBLEMS_SHOWN:
+        rest = f"and {len(problems) - _PROBLEMS_SHOWN} more, which `finevents data check` lists"
+        problems[_PROBLEMS_SHOWN:] = [rest]
+    if problems:
+        raise BadInputError("; ".join(problems))
     return documents
 
 

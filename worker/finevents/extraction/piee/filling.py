@@ -63,13 +63,13 @@ def full_name(text: str, mention: Mention, others: Sequence[Mention]) -> Mention
 
 
 def _choices(text: str, definition: EventType, found: dict[str, list[Mention]]) -> Iterator[Choice]:
-    """One event; or one for each table row, else each share count, else each trigger."""
+    """One event; or one for each table row, else each share count or trigger, whichever are more."""
     if definition.single or not found.keys() & {SHARES, TRIGGER}:
         yield closest(found)
     elif rows := table_rows(text, definition, found):
         for row, outside in rows:
             yield closest_to([row[SHARES]], SHARES, outside) | row
-    elif SHARES in found:
+    elif len(found.get(SHARES, ())) >= len(found.get(TRIGGER, ())):
         by_value: dict[str, list[Mention]] = {}
         for mention in found[SHARES]:
             by_value.setdefault(_value(text, mention), []).append(mention)
