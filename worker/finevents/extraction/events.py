@@ -1,7 +1,6 @@
 """Turn a model's records into finished events."""
 
 import json
-import re
 import uuid
 from collections import Counter
 from collections.abc import Sequence
@@ -14,13 +13,15 @@ from finevents.extraction.merging import merge
 from finevents.extraction.records import Mention, Record
 from finevents.messages import Event, News
 from finevents.text.document import Document
+from finevents.values.dates import YEARS
 from finevents.values.filer import OPENING
 from finevents.values.links import ISSUER, Links
 from finevents.values.names import Names
+from finevents.values.patterns import pattern
 from finevents.values.securities import Securities
 
 _NAMESPACE = uuid.UUID("6f1d0c0e-5a0b-4c57-9a53-0f3b8e7c2d41")
-_OTHER_SHARES = re.compile(
+_OTHER_SHARES = pattern(
     "(?:[子孙]公司|参股|联营)[^。]{0,24}?(?:股权|股份|股票)|关于(?:公司)?(?:所持|持有|出售|[增减]持(?!公司|股份|计划|本公司))"
 )
 
@@ -50,7 +51,8 @@ def build_events(
         if (known := catalogue.types[record.type].roles.get(role)) and known.kind == "name"
         for mention in mentions
     )
-    today = news.published_at.astimezone(timezone).date() if news.published_at else None
+    published = news.published_at
+    today = published.astimezone(timezone).date() if published and published.year in YEARS else None
     reader = FactReader(document, Names(document, names), today)
     found: list[tuple[str, Fact]] = []
     for name, of_type in by_type.items():

@@ -58,14 +58,15 @@ class FactReader:
         last = max(m.start for mentions in record.arguments.values() for m in mentions)
         anchor = figure or record.trigger
         place = anchor.start if anchor else last
-        status = self._statuses.of(record, event_type, place, alone)
+        kind = event_type.roles[role].kind if figure else "number"
+        bare = bool(figure and self._quantities.is_bare(figure.start, figure.end, kind))
+        in_table = bare or bool(figure and self._tables.cell(place))
+        status = self._statuses.of(record, event_type, place, in_table=in_table, alone=alone)
         roles = {
             name: [self.fill(mention, name, role.kind, status) for mention in mentions]
             for name, role in event_type.roles.items()
             if (mentions := record.arguments.get(name))
         }
-        bare = bool(figure and self._quantities.is_bare(figure.start, figure.end))
-        in_table = bare or bool(figure and self._tables.cell(place))
         return Fact(
             status,
             record.confidence,
@@ -73,7 +74,7 @@ class FactReader:
             record.trigger,
             place,
             figure=roles[role][0].argument if figure else None,
-            table=self._tables.table(place, event_type.roles[role].kind) if in_table else None,
+            table=self._tables.table(place, kind) if in_table else None,
             is_total=bool(figure) and self._tables.in_total_row(place, bare),
             in_headline=max(place, last) < self._headline_end(),
         )

@@ -8,9 +8,10 @@ from decimal import Decimal
 from finevents.catalogue import EventType, Role
 from finevents.extraction.facts import Fact, Filled
 from finevents.values.compare import conflict, significant_digits
+from finevents.values.patterns import pattern
 
-_CANDIDATES = 12  # compared under each key, so that a table of any length costs linear time
-_SUMMED = re.compile(r"(?:[合累总共]计|总共|一共)[^,。;]{0,24}\Z")
+_CANDIDATES = 6  # compared under each key, so that a table of any length costs linear time
+_SUMMED = pattern(r"(?:[合累总共]计|总共|一共)[^,。;]{0,24}\Z")
 
 
 def merge(facts: list[Fact], event_type: EventType, text: str) -> list[Fact]:
@@ -42,7 +43,7 @@ def merge(facts: list[Fact], event_type: EventType, text: str) -> list[Fact]:
 
 
 def _ends_of(facts: list[Fact]) -> list[Fact]:
-    return facts[:_CANDIDATES] + facts[_CANDIDATES:][-_CANDIDATES:]
+    return facts[:_CANDIDATES] + facts[max(_CANDIDATES, len(facts) - _CANDIDATES) :]
 
 
 def _keys(fact: Fact, event_type: EventType) -> Iterator[Hashable]:

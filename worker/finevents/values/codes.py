@@ -2,21 +2,23 @@
 
 import re
 
+from finevents.values.patterns import pattern
+
 EXCHANGES = {"SH": "SH", "SS": "SH", "SZ": "SZ", "BJ": "BJ", "HK": "HK"}
 _PREFIXES = {"60": "SH", "68": "SH", "900": "SH", "00": "SZ", "20": "SZ", "30": "SZ", "92": "BJ"}
 # The Beijing exchange shared these with the NEEQ, whose companies are not listed.
 _BEIJING_OR_NEEQ = ("43", "83", "87", "88")
 
-_BRACKETS = re.compile(r"[(\[【](?=[^()\[\]]{0,20}?[0-9]{3})([^()\[\]【】]{4,60})[)\]】]")
-_CODE = re.compile(
+_BRACKETS = pattern(r"[(\[【](?=[^()\[\]]{0,20}?[0-9]{3})([^()\[\]【】]{4,60})[)\]】]")
+_CODE = pattern(
     r"""(?:^|(?<=[,、;/ ]))
     (?:(?:[AH]股|港股|行情|股票|证券|股份|交易|[沪深上港北][市交]所?)*(?:代[码号])?:?\s?)
     (?:(?P<before>SH|SZ|BJ|HK)[:.\s]?)?(?P<code>[0-9]{3,6})(?:[-.,:\s]?(?P<after>[A-Z]{1,4}))?
     (?=$|[,、;/ ])""",
     re.VERBOSE | re.IGNORECASE,
 )
-_NOT_LISTED = re.compile("主办券商|新三板|股转|股份转让系统")
-_IN_BEIJING = re.compile("北交所|北京证券交易所")
+_NOT_LISTED = pattern("主办券商|新三板|股转|股份转让系统")
+_IN_BEIJING = pattern("北交所|北京证券交易所")
 _NEARBY = 400
 
 

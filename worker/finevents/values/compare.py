@@ -1,19 +1,17 @@
 """Whether two names, or two values, can be the same thing."""
 
-import re
 from decimal import Decimal
 from functools import lru_cache
 
 from finevents.catalogue import Kind
 from finevents.messages import Argument
 from finevents.text.folding import fold
+from finevents.values.patterns import pattern
 from finevents.values.places import PLACE
 
-_LEGAL_FORM = re.compile(
-    r"(?:股份)?有限(?:责任)?公司$|股份公司$|(?:合伙企业)?\((?:有限|普通)合伙\)$"
-)
-_PLACES = re.compile(rf"(?:(?:{PLACE})(?=..)){{0,2}}")
-_NUMERAL = re.compile(r"[0-9][0-9,.]*")
+_LEGAL_FORM = pattern(r"(?:股份)?有限(?:责任)?公司$|股份公司$|(?:合伙企业)?\((?:有限|普通)合伙\)$")
+_PLACES = pattern(rf"(?:(?:{PLACE})(?=..)){{0,2}}")
+_NUMERAL = pattern(r"[0-9][0-9,.]*")
 _ROUNDING = Decimal("0.05")  # 1亿 could be 1.4亿 rounded, but two such deals are likelier
 _ROUGHLY = Decimal("0.34")
 

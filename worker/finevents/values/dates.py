@@ -7,17 +7,20 @@ from typing import Literal
 
 from finevents.messages import Status
 from finevents.values.numerals import DIGITS, read_numeral
+from finevents.values.patterns import pattern
 from finevents.values.value import UNSETTLED, Value, role_says
 
 Parts = tuple[int, ...]  # a year, or a year and a month, or a whole date
-Direction = Literal["past", "future", "nearest"]
+Direction = Literal["past", "future", "due", "nearest"]  # a "future" plan may just have begun
+
+YEARS = range(1900, 2200)  # filings write 9999 for "no end"
 
 _YEARS = {"前年": -2, "去年": -1, "上年": -1, "今年": 0, "本年": 0, "明年": 1, "后年": 2}
 _MONTHS = {"上": -1, "本": 0, "这": 0, "下": 1}
 _DAYS = {"前": -2, "昨": -1, "今": 0, "本": 0, "明": 1, "后": 2}
 _DIGIT = "[0-9零〇○OoΟО一二三四五六七八九]"
 _SMALL = "(?:[0-9]{1,2}|[二三]?十[一二三四五六七八九]?|[一二三四五六七八九])"
-_DATE = re.compile(
+_DATE = pattern(
     rf"""(?P<numeric>(?:19|20)[0-9]{{2}}
         (?:(?:[-/.—–][0-9]{{1,2}}){{1,2}}|[01][0-9][0-3][0-9])(?![0-9]*[年月]))
     | (?P<near>[今昨明][日天晚早晨夜]|[前后]天|前晚|本日)
@@ -31,18 +34,18 @@ _DATE = re.compile(
       (?:(?<![0-9])(?P<day>{_SMALL})(?:[日号](?![内后])|(?<=[0-9])(?=\Z|[-~至到])))?""",
     re.VERBOSE,
 )
-_OPENING = re.compile(
+_OPENING = pattern(
     rf"(?:{_DIGIT}{{4}}年|[前去上今本明后同当次]年)?(?:{_SMALL}月|[上本下同当次]个?月|[上本下](?=\t[周星]))?(?=\t)"
 )
-_CLOSING = re.compile(rf"(?:{_SMALL}?月)?(?:{_SMALL}?日)?")
-_JOINS = re.compile(
+_CLOSING = pattern(rf"(?:{_SMALL}?月)?(?:{_SMALL}?日)?")
+_JOINS = pattern(
     r"(?:[0-9:时点分]{2,8})?(?:\(\w{1,4}\))?(?:起|开始)?,?(?:(?P<range>[-~—–―至到]{1,2})|[、和及与])"
 )
-_CUE = re.compile(
+_CUE = pattern(
     r"(?P<past>已|曾|此前|截[至止](?!日|时间))|(?P<will>将[于在自从]|定于)"
     r"|(?P<plan>拟|计划|预计)|(?P<term>到期|期限|有效期|截止|延[期长]|展期)|[,。;\n]"
 )
-_DEADLINE = re.compile("之?前|到期")
+_DEADLINE = pattern("之?前|到期")
 _SLACK = timedelta(31)  # a filing can be dated ahead, and a plan can have begun
 
 
@@ -66,14 +69,18 @@ def read_date(
     if not matches:
         return UNSETTLED
     reader = _Reader(today, _direction(before, after, status, is_end))
-    anchor = None if _has_year(inside) else reader.anchor(before, matches[0])
+    anchor = (
+        None if matches[0]["year"] or matches[0]["numeric"] else reader.anchor(before, matches[0])
+    )
     first = reader.resolve(matches[0], anchor)
     if matches[0]["short"] and not anchor and "." in inside:
         return UNSETTLED  # 3.5 alone is as likely a number
     joined = _JOINS.fullmatch(inside, matches[0].end(), matches[1].start()) if matches[1:] else None
     if joined and (is_end or joined["range"]):
         second = reader.resolve(matches[1], first)
-        return Value(_iso(second)) if is_end else Value(_iso(first), first and _iso(second))
+        return (
+            Value(_iso(second)) if is_end else Value(_iso(first), _iso(second) if first else None)
+        )
     return Value(_iso(first))
 
 
@@ -97,10 +104,10 @@ def _direction(before: str, after: str, status: Status, is_end: bool) -> Directi
     if cue == "past":
         return "past"
     if cue == "will" or (cue == "term" and is_end):
-        return "future"
+        return "due"
     if status == "planned":
-        return "future" if cue or is_end or _DEADLINE.match(after) else "nearest"
-    return "past" if not is_end else "future" if _DEADLINE.match(after) else "nearest"
+        return "due" if is_end or _DEADLINE.match(after) else "future" if cue else "nearest"
+    return "past" if not is_end else "due" if _DEADLINE.match(after) else "nearest"
 
 
 def _number(text: str) -> int:
@@ -109,7 +116,7 @@ def _number(text: str) -> int:
 
 def _first_day(parts: Parts) -> date | None:
     try:
-        return date(*(*parts, 1, 1)[:3]) if 1900 <= parts[0] < 2200 else None
+        return date(*(*parts, 1, 1)[:3]) if parts[0] in YEARS else None
     except ValueError:
         return None
 
@@ -131,8 +138,9 @@ class _Reader:
     """Fills in what a date leaves out, from the date that it follows or else from `today`."""
 
     def __init__(self, today: date | None, direction: Direction) -> None:
-        self._today = today if today and 1900 < today.year < 2199 else None
+        self._today = today
         self._direction = direction
+        self._looks_ahead = direction in ("future", "due")
 
     def anchor(self, before: str, match: re.Match[str]) -> Parts | None:
         """The earlier date that this one continues (至5日) or refers to (同日), if there is one."""
@@ -141,7 +149,7 @@ class _Reader:
             continues = _JOINS.fullmatch(before, end, earlier.start())
             if continues or not earlier["short"]:
                 # The start of a term is near the item's day, however far off its end is.
-                reader = _Reader(self._today, "nearest") if self._direction == "future" else self
+                reader = _Reader(self._today, "nearest") if self._looks_ahead else self
                 anchor, end = reader.resolve(earlier, anchor if continues else None), earlier.end()
         refers = match[0][0] in "同当次翌"
         only_a_day = match.start("day") == match.start() and "。" not in before[end:]
@@ -167,7 +175,7 @@ class _Reader:
         if quarter := match["quarter"]:
             month = 3 * _number(quarter) - (0 if match["quarter_end"] else 2)
             parts = self._with_year(match, (month,), anchor)
-            return parts and parts[: 2 if match["quarter_end"] else 1]
+            return parts[: 2 if match["quarter_end"] else 1] if parts else None
         day_only = (_number(match["day"]),) if match["day"] else ()
         if match["month"]:
             return self._with_year(match, (_number(match["month"]), *day_only), anchor)
@@ -177,7 +185,7 @@ class _Reader:
             return _valid(_months_later(base, months) + day_only) if base and base[1:] else None
         if match["year"] or match["year_word"]:
             return self._with_year(match, (), anchor)
-        return self._in_some_month(day_only[0], anchor)
+        return self._in_some_month(_number(match["day"]), anchor)
 
     def _with_year(self, match: re.Match[str], rest: Parts, anchor: Parts | None) -> Parts | None:
         if written := match["year"]:
@@ -209,13 +217,14 @@ class _Reader:
         ahead = weekday - self._today.weekday()
         if week:
             return _days_later(self._today, ahead + 7 * _MONTHS[week])
-        return _days_later(self._today, ahead % 7 if self._direction == "future" else -(-ahead % 7))
+        return _days_later(self._today, ahead % 7 if self._looks_ahead else -(-ahead % 7))
 
     def _choose(self, candidates: Iterable[Parts], slack: timedelta) -> Parts | None:
         today = self._today or date.min
         days = [(day, parts) for parts in candidates if (day := _first_day(parts))]
         if self._direction == "past":
             days = [d for d in days if d[0] - today <= slack and d[0].year <= today.year][-1:]
-        elif self._direction == "future":
-            days = [d for d in days if today - d[0] <= slack and d[0].year >= today.year][:1]
+        elif self._looks_ahead:
+            slack = slack if self._direction == "future" else timedelta(1)
+            days = [d for d in days if today - d[0] <= slack][:1]
         return min(days, key=lambda found: abs(found[0] - today))[1] if days else None

@@ -6,36 +6,34 @@ from typing import NamedTuple
 
 from finevents.messages import Bound
 from finevents.values.numerals import DIGITS, SCALES, plain_number, read_numeral
+from finevents.values.patterns import pattern
 from finevents.values.units import CURRENCY, UNIT
 
 _CONTEXT = 36
 _SCALE = "十拾百佰千仟万亿兆"
 _CHINESE = f"零〇一二两三四五六七八九壹贰叁肆伍陆柒捌玖{_SCALE}"
 _ARABIC = r"[0-9]++(?:,[0-9]{3}(?![0-9]))*+(?:\.[0-9]++)?+"
-_FIGURE = re.compile(
+_FIGURE = pattern(
     rf"""(?P<numeral>
         {_ARABIC}(?:[余多]?[{_SCALE}]++(?:零?{_ARABIC}(?=[{_SCALE}股元]))?)*+
       | [{_CHINESE}](?:[{_CHINESE}]|点(?=[{_CHINESE}])|[余多几](?=[{_SCALE}]))*+
     )(?P<over>[余多几])?
-    (?:\(?(?P<unit>股(?![东权])|(?!股){UNIT}|周?岁|[手份张吨人名个家次笔年月日天平])\)?)?
+    (?:\(?(?P<unit>{UNIT}|周?岁|[手份张吨人名个家次笔年月日天平])\)?)?
     (?:(?P<tenths>\w)角)?(?:零?(?P<cents>[^\W部])分(?![公之别期]))?整?
     (?:\(?(?P<currency>{CURRENCY})\)?)?(?:/股|每股)?(?:\(含[^()]{{0,8}}\))?""",
     re.VERBOSE,
 )
-_CURRENCY_BEFORE = re.compile(rf"({CURRENCY})\)?:?[^\W0-9]{{0,3}}?\Z")
-_LOOSE_SPACE = re.compile(r"[ \n](?:(?![0-9])|(?<![0-9].))", re.DOTALL)
-_SPACE_IN_NUMBER = re.compile(
+_CURRENCY_BEFORE = pattern(rf"({CURRENCY})\)?:?[^\W0-9]{{0,3}}?\Z")
+_LOOSE_SPACE = pattern(r"[ \n](?:(?![0-9])|(?<![0-9].))", re.DOTALL)
+_SPACE_IN_NUMBER = pattern(
     r"\n|(?<![0-9.][0-9]{3})(?<!\.[0-9])(?<!\.[0-9]{2}) (?=[0-9]{3}\b)", re.ASCII
-)
-_NOT_A_UNIT = re.compile(
-    rf"[ \n]+(?![余多]?[{_SCALE}]*+[ \n]?(?:{UNIT}|[^\w]|$))(?=[{_CHINESE}])|[ \n]+股[份票本数]"
 )
 _BOUND_WORDS: dict[Bound, str] = {
     "max": "不[得会]?(?:超过?|高于|多于|大于)|未超过?|至多|最[多高]|上限|不[到足]|低于|少于",
     "min": "不[得会]?(?:低于|少于|小于)|至少|最[少低]|下限|超过?|逾|高于|多于|(?<![通经])过",
     "approx": "(?<![合签违要履续])约(?!定)|接?近|大概|几乎|估计",
 }
-_BOUND_BEFORE = re.compile(
+_BOUND_BEFORE = pattern(
     "(?:" + "|".join(f"(?P<{bound}>{words})" for bound, words in _BOUND_WORDS.items()) + ")"
     rf"(?:\(含\)|[为是达合:]|可达|每股|{CURRENCY}|百分之"
     r"|[^\W0-9]{0,14}?(?:股本|股份|总数|总额)的?(?:比例)?为?)*+\Z"
@@ -60,12 +58,11 @@ class Figure(NamedTuple):
 class Excerpt:
     """A span and its surroundings, without the white space that layout put inside figures."""
 
-    def __init__(self, text: str, start: int, end: int) -> None:
+    def __init__(self, text: str, start: int, end: int, *, closed: bool) -> None:
+        """`closed` leaves out what follows, which is another cell."""
         before = _squeeze(text[max(start - _CONTEXT, 0) : start + 1])[:-1]
         inside = _SPACE_IN_NUMBER.sub("", _squeeze(text[start:end]))
-        after = text[end : end + _CONTEXT]
-        # The next cell may begin like a unit: 1200 万联证券.
-        after = "" if _NOT_A_UNIT.match(after) else _squeeze(text[end - 1] + after)[1:]
+        after = "" if closed else _squeeze(text[end - 1 : end + _CONTEXT])[1:]
         # Digits that touch the span belong to the cells beside it.
         before += "\t" * (before[-1:].isdigit() and inside[0].isdigit())
         after = "\t" * (after[:1].isdigit() and inside[-1].isdigit()) + after
@@ -90,7 +87,9 @@ class Excerpt:
         elif not bound and (words := _BOUND_BEFORE.search(before)):
             bound = next(name for name in _BOUND_WORDS if words[name])
         # 数亿 and 十几亿 are no numbers, and 亿元 is one only in a phrase like 逾亿元.
-        vague = "几" in match[0] or before.endswith(("数", "几", "上")) and not numeral[0].isdigit()
+        vague = "几" in match[0] or (
+            before.endswith(("数", "几", "上")) and not numeral[0].isdigit()
+        )
         vague = vague or (SCALES.get(numeral[0], 0) > 10 and not bound and numeral != "百")
         number = None if vague else read_numeral(numeral)
         for digit, part in ((match["tenths"], 10), (match["cents"], 100)):

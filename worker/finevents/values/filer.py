@@ -9,29 +9,35 @@ from finevents.text.document import Document
 from finevents.values.codes import header_symbol
 from finevents.values.compare import name_key, same_name
 from finevents.values.names import clean_name, name_before
+from finevents.values.patterns import pattern
 
 OPENING = 600
-_HEADER_CODE = re.compile(
+_HEADER_CODE = pattern(
     r"(?<!债券)(?:(?:证\s?券|股\s?票|公司|A\s?股)\s?代\s?码[:\s]*(?P<code>[0-9]{6})"
     r"|股份代号[:\s]*(?P<hong_kong>[0-9]{3,5})(?![0-9]))"
 )
-_SHORT_NAME = re.compile(
-    r"(?:证\s?券|股\s?票|公司|A\s?股)\s?简\s?称[:\s]*(?P<name>\*?\s?\w(?:[\w*]| (?=\w(?:\s|公告|编号))){1,9}?)"
-    r"(?=\s?(?:公告|编号|证券代|股票代|公司代|债券|主办|[AHB]股)|[^\w ]| \w\w|$)"
+_SHORT_NAME = pattern(
+    r"(?:(?:证\s?券|股\s?票|公司|A\s?股)\s?(?:简\s?称|名称)|(?<=[0-9; ])简称)\s?:\s?"
+    r"(?P<name>(?:S?[*﹡]?[ ;]?ST[ ;]?)?(?:\w \w \w|\w{2,8}?)(?:-[A-Z]{1,3})?)"
+    r"(?=公告|编号|证券代|股票代|公司代|债券|主办|[AHB]股|20[0-9]{2}|\W|$)"
 )
-_FULL_NAME_END = re.compile(r"股\s?份\s?有\s?限\s?公\s?司|有限公司(?=\n)")
-_CALLED_THE_COMPANY = re.compile(r"\([^()]{0,8}称[^()]{0,30}?(?<=[“\"‘「称:])本?公司[^()]{0,30}\)")
+_TITLE_NAME = pattern(
+    r"(?:^|(?<=[0-9号债\s;]))(?:(?![号债]|关于|公告)[^\W0-9]|[()]){2,24}?有限公司(?=\s|关于|[^。(]{0,30}公告)"
+)
+_CALLED_THE_COMPANY = pattern(r"\([^()]{0,8}称[^()]{0,30}?(?<=[“\"‘「称:])本?公司[^()]{0,30}\)")
+_FILING_TITLE = pattern(r"[^。,]{0,60}关于[^。,]{2,60}公告\s|[^。]{0,200}保证")
 _NAME = r"(?P<name>\*?[^\W0-9]{2,8}?(?:-[A-Z]{1,2})?)\s?(?:\([^()]{4,30}\))?"
 _WHEN = r"(?:于?[0-9年月日今昨近周一二三四五]{2,11}前?)?(?:[早午晚][间上]?|盘[前后]|深夜)?"
-_ANNOUNCER = re.compile(
-    rf"(?:^|(?<=[\s,。;:!?【】)讯])){_NAME}{_WHEN}(?:在\w{{2}}所)?(?:再?发布?了?|披露|刊发)?(?:澄清)?\Z"
+_ANNOUNCER = pattern(
+    rf"(?:^|(?<=[\s,。;:!?【】)讯])){_NAME}{_WHEN}(?:在\w{{2}}所)?(?:[再也]?发布?了?|披露|刊发)?(?:澄清|(?:股价)?异动)?\Z"
 )
-_HEADLINE = re.compile(
+_HEADLINE = pattern(
     rf"(?:原标题:)?【?{_NAME}:(?=本?公司|拟|(?:全资|控股)?[子孙]公司|(?:控股|大)?股东|实控人|实际控制人)"
 )
-_NO_NAME = re.compile(
+_NO_NAME = pattern(
     "公司|公告|根据|[据的该其此已还曾并在同日]\\Z|^[据该其此]|同时|同日|另外|详见|最新|[早午晚]间|发布|披露|日前"
     "|近日|今日|昨日|股东|关于|重大|重要|相关|上述|提示|进展|中标|招标|交所|消息|快讯|标题|外媒|特此|简称|董事"
+    "|计划|截[至止]|[网报]讯|记者|^[自本在周以现]|连板|复牌"
 )
 
 
@@ -77,7 +83,8 @@ class Filers:
         code = _outside_prose(_HEADER_CODE, opening)
         short = _outside_prose(_SHORT_NAME, opening)
         short_name = self._name(short.span("name")) if short else None
-        full = self._full_name(opening, short_name) if code or short or "公告" in opening else None
+        is_filing = code or short or _FILING_TITLE.match(opening)
+        full = self._full_name(opening, short_name) if is_filing else None
         if not (code or short or full):
             return None
         return Filer(
@@ -91,34 +98,22 @@ class Filers:
         return clean_name(self._document.plain[slice(*span)])
 
     def _full_name(self, opening: str, short_name: str | None) -> tuple[int, int] | None:
-        """The name in front of the title, or the one that is called 公司 from then on."""
-        ends = [
-            match.end()
-            for match in _FULL_NAME_END.finditer(opening)
-            if short_name and opening[match.end() : match.end() + 4].lstrip().startswith("关于")
-        ]
-        ends += [match.start() for match in _CALLED_THE_COMPANY.finditer(opening)][:1]
-        spans = []
-        for end in ends:
-            line = opening.rfind("\n", 0, end) + 1
-            start = name_before(self._document, end)
-            if (
-                opening[end : end + 1] == "\n"
-                and opening[line:end].replace("(", "").replace(")", "").isalpha()
-            ):
-                start = max(start or 0, line)
-            if start is not None:
-                spans.append((start, end))
-        # What precedes a name in a header is easily taken for part of it, so trust the shortest.
-        names = [self._name(span) for span in spans]
-        shorter = [s for s, n in zip(spans, names, strict=True) if names[0].endswith(n)]
-        return min(shorter, key=lambda span: len(self._name(span)), default=None)
+        """The name that is called 公司 from then on, or else the one in front of the title."""
+        hint = (short_name or "").split("ST")[-1]
+        if defined := _CALLED_THE_COMPANY.search(opening):
+            end = len(opening[: defined.start()].rstrip())
+            if (start := name_before(self._document, end, hint)) is not None:
+                return start, end
+        titles = (m for m in _TITLE_NAME.finditer(opening, 0, OPENING // 2))
+        return next((m.span() for m in titles if len(set(hint) & set(m[0][:-6])) > 1), None)
 
     @cached_property
     def _announcers(self) -> list[tuple[int, Filer]]:
         text = self._document.text
         matches = [_HEADLINE.match(text)]
-        for word in re.finditer("公告(?![编日期的》])", text):
+        for word in re.finditer(
+            "公告(?=[,:称 ]|显示|表示|披露,|宣布|指出|了?(?:拟|公司|其))", text
+        ):
             matches.append(_ANNOUNCER.search(text, max(word.start() - 56, 0), word.start()))
         return [
             (match.start("name"), Filer(match.span("name"), self._name(match.span("name"))))
@@ -135,9 +130,9 @@ class Filers:
         )
 
 
-def _outside_prose(pattern: re.Pattern[str], opening: str) -> re.Match[str] | None:
+def _outside_prose(words: re.Pattern[str], opening: str) -> re.Match[str] | None:
     """A header's field; the same words in brackets after a name describe that company."""
-    for match in pattern.finditer(opening):
+    for match in words.finditer(opening):
         before = opening[: match.start()]
         bracket = before.rfind("(")
         in_brackets = bracket > max(before.rfind(")"), 0) and before[bracket - 1] not in "\n)"

@@ -10,6 +10,7 @@ from finevents.catalogue import Kind
 from finevents.text.document import Document
 from finevents.text.tables import Cell
 from finevents.values.numerals import read_numeral
+from finevents.values.patterns import pattern
 from finevents.values.units import CURRENCIES, CURRENCY, measures
 
 _ROW = 240  # the most characters of a row that are looked at on either side of a cell
@@ -18,25 +19,23 @@ _LABEL = (
     rf"(?P<currency>{CURRENCY})?[\s,/]?(?P<scale>[十百千万亿]{{0,2}})\s?"
     rf"(?P<unit>{CURRENCY}|[元股%])?(?P<each>\s?/\s?\w)?(?:[\s,]?(?P<after>{CURRENCY}|含税))?"
 )
-_BRACKETED = re.compile(rf"\(\s?(?:\w{{0,2}}单位\s?:?\s?)?{_LABEL}\s?\)")
-_WHOLE_CELL = re.compile(rf"\s*{_LABEL}\s*")
-_AFTER_COLUMN = re.compile(rf"\s?(?:\([^()]{{1,12}}\)\s?)??[(/]?\s?(?:单位:)?{_LABEL}(?(unit)|\))")
-_COLUMN = re.compile(
-    r"(?=[股份数总金价对余额均单比占])(?:(?P<shares>(?:股\s?份?|份|总)\s?数\s?量?|数\s?量)"
+_BRACKETED = pattern(rf"\(\s?(?:\w{{0,2}}单位\s?:?\s?)?{_LABEL}\s?\)")
+_WHOLE_CELL = pattern(rf"\s*{_LABEL}\s*")
+_AFTER_COLUMN = pattern(rf"\s?(?:\([^()]{{1,12}}\)\s?)??[(/]?\s?(?:单位:)?{_LABEL}(?(unit)|\))")
+_COLUMN = pattern(
+    r"(?=[股份数总金价对余额均单比占(])(?:(?P<unnamed>(?=\([^()]{0,4}[元股%万][^()]{0,4}\)))|(?P<shares>(?:股\s?份?|份|总)\s?数\s?量?|数\s?量)"
     r"|(?P<money>[金总余]\s?额|价\s?款|[总对]\s?价|额\s?度)"
     r"|(?P<price>(?:[均单]\s?价|价\s?格)(?:区间)?)|(?P<percent>比\s?例|占\s?比))"
     r"(?!\s?的?\s?(?:占(?!\s?[公其总比])|比))"
 )
-_UNIT_LINE = re.compile(rf"单\s?位\s?[:为]\s?((?:{CURRENCY}|[十百千万亿元股%、,;/ ]|币种:)+)")
-_UNIT_LINE_ITEM = re.compile(rf"(?=[^\s,/]){_LABEL}")
+_UNIT_LINE = pattern(rf"单\s?位\s?[:为]\s?((?:{CURRENCY}|[十百千万亿元股%、,;/ ]|币种:)+)")
+_UNIT_LINE_ITEM = pattern(rf"(?=[^\s,/]){_LABEL}")
 # A page's boilerplate often lands between a flattened header and its rows.
-_TABLE_END = re.compile(r"。(?<![漏致任]。)|\n\(?[一二三四五六七八九十]{1,2}[、)]|\n[0-9]、")
-_DATA = re.compile(r"[0-9](?:[0-9.,]|\s)(?!%?以上)")
+_TABLE_END = pattern(r"。(?<![漏致任]。)|\n\(?[一二三四五六七八九十]{1,2}[、)]|\n[0-9]、")
+_DATA = pattern(r"[0-9](?:[0-9.,]|\s)(?!%?以上)")
 _DATE = r"[0-9]{4}\s?[-/.年]\s?[0-9]{1,2}\s?[-/.月]\s?[0-9]{1,2}|[0-9]+个?[年月日]"
-_CELL_NUMBER = re.compile(rf"{_DATE}|([0-9][0-9,.]*(?:[-~][0-9.]+)?)")
-_TOTAL = re.compile(
-    r"(?:(?P<line>(?<![^\n]))|)[合总小共]\s?计:?(?P<cells>[-—–/\s0-9.,%万亿股元]*)\Z"
-)
+_CELL_NUMBER = pattern(rf"{_DATE}|([0-9][0-9,.]*(?:[-~][0-9.]+)?)")
+_TOTAL = pattern(r"(?:(?P<line>(?<![^\n]))|)[合总小共]\s?计:?(?P<cells>[-—–/\s0-9.,%万亿股元]*)\Z")
 
 
 class Label(NamedTuple):
@@ -155,9 +154,13 @@ class Tables:
     def _headers(self) -> dict[Kind, list[_Header]]:
         """Runs of column titles with no data between them, under each kind that they have."""
         runs: list[_Header] = []
+        labelled_to = 0
         for match in _COLUMN.finditer(self._text):
-            label = _label(_AFTER_COLUMN.match(self._text, match.end()))
-            kind = next(k for k in _KINDS if match[k])
+            label = _label(found := _AFTER_COLUMN.match(self._text, match.end()))
+            kind = next((k for k in _KINDS if match[k]), _KINDS[0])
+            if match["unnamed"] is not None and (not label or match.start() < labelled_to):
+                continue
+            labelled_to = found.end() if found else 0
             if label and not _fits(label, kind):  # 数量(万元): the unit knows better
                 kind = next(k for k in _KINDS if _fits(label, k))
             joins = runs and not (

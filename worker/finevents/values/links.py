@@ -9,18 +9,56 @@ from finevents.text.document import Document
 from finevents.values.codes import inline_symbols
 from finevents.values.compare import name_key
 from finevents.values.filer import Filer
+from finevents.values.patterns import pattern
 from finevents.values.securities import Securities
 
 FILER = "filer"
 ISSUER = "company"  # the role of the company whose shares, or whose trouble, an event is about
 
 _LONGEST = 40
-_ANOTHER_BODY = re.compile(r"集团|控股(?!股东|[子孙]公司|的|权)|系|母公司|[(]集团")
+_ANOTHER_BODY = pattern(r"集团|控股(?!股东|[子孙]公司|的|权)|系|母公司|[(]集团")
 # Short names that are also everyday words or places; alone, they seldom mean the company.
 _EVERYDAY = frozenset(
-    "机器人 农产品 太阳能 新产业 老百姓 太平洋 张家界 连云港 长白山 峨眉山 黄山 新城市 新世界 大东方"
-    " 新大陆 新华网 人民网 陆家嘴 外高桥 徐家汇 金融街 中关村 王府井 北大荒 线上线下 华侨城 驱动力"
-    " 同花顺 指南针 国新能源 海量数据 数字认证 中国软件 中国电影 中国黄金 中国稀土 中国核电 三人行".split()
+    [
+        "机器人",
+        "农产品",
+        "太阳能",
+        "新产业",
+        "老百姓",
+        "太平洋",
+        "张家界",
+        "连云港",
+        "长白山",
+        "峨眉山",
+        "黄山",
+        "新城市",
+        "新世界",
+        "大东方",
+        "新大陆",
+        "新华网",
+        "人民网",
+        "陆家嘴",
+        "外高桥",
+        "徐家汇",
+        "金融街",
+        "中关村",
+        "王府井",
+        "北大荒",
+        "线上线下",
+        "华侨城",
+        "驱动力",
+        "同花顺",
+        "指南针",
+        "国新能源",
+        "海量数据",
+        "数字认证",
+        "中国软件",
+        "中国电影",
+        "中国黄金",
+        "中国稀土",
+        "中国核电",
+        "三人行",
+    ]
 )
 
 
@@ -30,6 +68,7 @@ class Links:
     def __init__(self, document: Document, securities: Securities) -> None:
         self._text = document.text
         self._securities = securities
+        self._by_filer: dict[Filer, list[tuple[str, str | None]]] = {}
 
     def of_event(
         self, parties: Iterable[tuple[str, int, int, str]], filer: Filer | None
@@ -52,9 +91,11 @@ class Links:
     def _of_filer(self, filer: Filer) -> list[tuple[str, str | None]]:
         if filer.symbol:
             return [(filer.symbol, filer.short_name or filer.full_name)]
-        names = [name for name in (filer.short_name, filer.full_name) if name]
-        found = next(filter(None, map(self._by_code, names)), None)
-        return found or next(filter(None, map(self._by_list, names)), [])
+        if filer not in self._by_filer:
+            names = [name for name in (filer.short_name, filer.full_name) if name]
+            found = (look_up(name) for look_up in (self._by_code, self._by_list) for name in names)
+            self._by_filer[filer] = next(filter(None, found), [])
+        return self._by_filer[filer]
 
     def _of_party(
         self, role: str, start: int, end: int, name: str, filer: Filer | None
@@ -69,7 +110,8 @@ class Links:
         return [] if role != ISSUER and name_key(name) in _EVERYDAY else self._by_list(name)
 
     def _by_code(self, name: str) -> list[tuple[str, str | None]]:
-        symbols = self._inline.get(name_key(name), [])
+        if not (symbols := self._inline and self._inline.get(name_key(name))):
+            return []
         exchanges = {symbol[-2:] for symbol in symbols}
         return [(symbol, name) for symbol in symbols] if len(exchanges) == len(symbols) else []
 
@@ -81,9 +123,9 @@ class Links:
         """Symbols by every ending of the words in front of them, since a name is one of those."""
         index: dict[str, list[str]] = {}
         for position, symbols in inline_symbols(self._text):
-            words = re.split("[,。;:、!?【】]", self._text[max(position - _LONGEST, 0) : position])[
-                -1
-            ]
+            words = re.split(
+                "[,。;:、!?【】\n]", self._text[max(position - _LONGEST, 0) : position]
+            )[-1]
             words = name_key(words)
             for start in range(len(words) - 1):
                 known = index.setdefault(words[start:], [])

@@ -1,36 +1,39 @@
 """Names in their clean form, with aliases (以下简称) resolved."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from finevents.text.document import Document
 from finevents.values.compare import name_key
+from finevents.values.patterns import pattern
+from finevents.values.places import PLACE
 
 SELF = frozenset(
     ["公司", "本公司", "我公司", "我司", "上市公司", "该公司", "本集团", "本行", "贵公司"]
 )
 
-_BREAK = re.compile(r"(?<![A-Za-z0-9.,&])\s+|\s+(?![A-Za-z0-9&(])")
-_REMARK = re.compile(
+_BREAK = pattern(r"(?<![A-Za-z0-9.,&])\s+|\s+(?![A-Za-z0-9&(])")
+_REMARK = pattern(
     r"[(（][^()（）]*?(?:[简簡下][称稱]|[0-9]{5})[^()（）]*[)）]?$|(?<=..)(?:先生|女士)$"
 )
 _EDGES = "“”‘’\"'「」『』《》【】，,。、；;：:"
-_DEFINITION = re.compile(
+_DEFINITION = pattern(
     r"\((?:[^()]{0,30}?[,;]\s?)?(?:[以下文均统一合\s]*简\s?称|以?\s?下\s?称)[为之:\s]*([^()]{1,60})\)"
 )
-_ALIAS = re.compile(r"[^“”‘’\"'「」、,;/或]+")
-_COMPANY_ENDING = re.compile(
-    r"(?:公司|合伙\)|企业|集团|中心|银行|法院|基金|计划|委员会|厂|局|院|社)\Z"
+_ALIAS = pattern(r"[^“”‘’\"'「」、,;/或]+")
+_COMPANY_ENDING = pattern(
+    r"(?:公司|合伙\)|企业|集团|中心|银行|法院|基金|计划|委员会|[分支]行|[厂局院社矿])\Z"
 )
 _LONGEST = 48
-# Words that lead up to a name, and that no company's name contains.
-_LEAD_IN = re.compile(
-    r".*(?:[^\w()·&.]|股东|控制人|实控人|行动人|[子母孙]公司|[接收]到了?|获悉|公告|披露|[押让售][给予]"
-    r"|收购|参股公司|关联[方人]|[原被]告|申请人|债[权务]人|质权人|持有的|下属的?|旗下|[0-9]{3}号?|[0-9近]日"
-    r"|(?:公司|先生|女士|\))(?:[与向和及对为拟已将]|以及)+)(?<![()])|.*[”\"]\)[与和及]?"
+# What can stand just before a name, and what never stands inside one.
+_LEAD_IN = pattern(
+    r"[^\w()·&.]|(?<=[”\x220-9])\)|[0-9日号债与向给予由的将于在系是从被对为及和因经至到了]|股东|[制控动请权务联]人|(?<![限任])公司|获悉"
+    r"|公告|申请|设立|接受|收购|受理|同意|根据|持有|参[股与]|关联方|[原被宣]告|下属|旗下|先生|女士"
 )
-_LINKING = re.compile("[与向给由的将于在系是从被对为及]|公司")
+_NOT_IN_A_NAME = pattern(
+    r"[^\w()·&.-]|[与向给由的将于在是从被对]|公司.*公司(?<![分支]公司)|股东|公告|法院."
+)
+_PLACE = pattern(PLACE)
 
 
 def clean_name(plain: str) -> str:
@@ -43,21 +46,29 @@ def clean_name(plain: str) -> str:
     return (inner if set(inner).isdisjoint("“”《》") else cleaned) or name
 
 
-def name_before(document: Document, end: int, alias: str = "") -> int | None:
-    """Where the company name that ends at `end` starts, if the words before it make that plain."""
+def name_before(document: Document, end: int, alias: str) -> int | None:
+    """Where the company name that ends at `end` starts, if the words before it make that plain.
+
+    Such a name opens with a place, or with the same characters as its alias.
+    """
     floor = document.body_start if end > document.body_start else 0
-    places = [i for i in range(max(end - _LONGEST, floor), end) if document.text[i] != "\n"]
+    places = [i for i in range(max(end - _LONGEST, floor), end) if not document.text[i].isspace()]
     run = "".join(document.text[i] for i in places)
-    lead_in = _LEAD_IN.match(run)
-    name = run[lead_in.end() :] if lead_in else run
-    if not _COMPANY_ENDING.search(name) or not 4 <= len(name) < _LONGEST - 4:
+    if not _COMPANY_ENDING.search(run):
         return None
-    # Only a place may stand in front of the part that the alias repeats.
-    stem = name.find(alias[:2]) if alias else 0
-    front = name[:stem] if stem >= 0 else name[:-4]
-    if stem > 9 or _LINKING.search(front) or name.count("(") != name.count(")"):
-        return None
-    return places[-len(name)]
+    starts = {match.end() for match in _LEAD_IN.finditer(run)}
+    starts |= {i for i, at in enumerate(places) if at == floor or document.text[at - 1].isspace()}
+    found = None
+    for start in sorted(starts, reverse=True):
+        name = run[start:]
+        if _NOT_IN_A_NAME.search(name):
+            break
+        opens = _PLACE.match(name) or (alias and name.startswith(alias[:2]))
+        if opens and len(name) > 5 and name.count("(") == name.count(")"):
+            found = places[start]
+            if document.text[found - 1] != "\n":  # a line can also break inside a name
+                break
+    return found
 
 
 class Names:

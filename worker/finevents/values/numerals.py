@@ -1,7 +1,8 @@
 """Exact numbers from Arabic, Chinese and capital numerals, and mixtures such as 1亿2500万."""
 
-import re
 from decimal import Decimal
+
+from finevents.values.patterns import pattern
 
 # Letters O and circles stand in for 〇 in dates typed on a Latin keyboard.
 DIGITS = str.maketrans(
@@ -11,9 +12,9 @@ SCALES = {"十": 10, "拾": 10, "百": 100, "佰": 100, "千": 1000, "仟": 1000
 SCALES |= {"万": 10**4, "亿": 10**8, "兆": 10**12}
 MAX_LENGTH = 26  # what Decimal's default precision holds exactly
 
-_PLAIN = re.compile(r"(?:[0-9]+(?:,[0-9]{3})*)(?:\.[0-9]+)?")
-_TERM = re.compile(r"(0(?=[0-9]))?([0-9,.]*)([十拾百佰千仟万亿兆]|$)")
-_RUN_OF_DIGITS = re.compile("(?<![点零〇一二两三四五六七八九])[一二两三四五六七八九]{2}")
+_PLAIN = pattern(r"(?:[0-9]+(?:,[0-9]{3})*)(?:\.[0-9]+)?")
+_TERM = pattern(r"(0(?=[0-9]))?([0-9,.]*)([十拾百佰千仟万亿兆]|$)")
+_RUN_OF_DIGITS = pattern("(?<![点零〇一二两三四五六七八九])[一二两三四五六七八九]{2}")
 
 
 def plain_number(text: str) -> Decimal | None:

@@ -1,6 +1,5 @@
 """Shares, money, prices, percentages and plain numbers, as exact decimals."""
 
-import re
 from decimal import Decimal
 from functools import cached_property
 
@@ -9,22 +8,32 @@ from finevents.text.document import Document
 from finevents.values.figures import Excerpt, Figure
 from finevents.values.headers import Label, Tables
 from finevents.values.numerals import plain_number, read_numeral, write_decimal
+from finevents.values.patterns import pattern
 from finevents.values.units import CURRENCIES, FOREIGN, HOME_CURRENCY, UNIT, measures
 from finevents.values.value import UNSETTLED, Value, role_says
 
 _WORDS = {"shares": "股", "money": "元"}
 _FACTORS = {"‰": Decimal("0.1"), "成": Decimal(10)}
-_DASH = re.compile(r"[-~—–―至到]{1,2}(?:人民币)?")
-_BETWEEN_BOUNDS = re.compile(r"(?:股份)?[,、]?[^\W0-9]{2,22}(?:\(含\))?")
-_DIGITS_BEFORE = re.compile(r"[0-9][0-9,.]*\Z")
-_DIGITS_AFTER = re.compile(r"(?:[,.]?[0-9])+")
-_UNIT_AFTER = re.compile(rf"\s?[余多]?[百千万亿]*\s?({UNIT})")
+_DASH = pattern(r"[-~—–―至到]{1,2}(?:人民币)?")
+_OPENS_A_RANGE = pattern(r"[-~—–―至到]|\D{0,12}?(?:不|上限|下限|[最至][多少高低])")
+_CLOSES_A_RANGE = pattern(
+    r"[-~—–―至到](?:人民币)?\Z|(?:[于过超少多低高]|[上下]限)\D*[0-9].*[于过超少多低高限]"
+)
+_BETWEEN_BOUNDS = pattern(r"(?:股份)?[,、]?[^\W0-9]{2,22}(?:\(含\))?")
+_DIGITS_BEFORE = pattern(r"[0-9][0-9,.]*\Z")
+_DIGITS_AFTER = pattern(r"(?:[,.]?[0-9])+")
+_UNIT_AFTER = pattern(rf"[ \n]?[余多]?[百千万亿]*[ \n]?({UNIT})")
+_BARE = pattern(r"[-0-9,. \n]+")
+_WORDS_AFTER = pattern(
+    rf"(?P<gap>[ \n])?(?P<scale>[余多]?[百千万亿]+)?[ \n]?(?P<unit>{UNIT})?(?P<more>[^\W0-9])?"
+)
+_CELL_FOLLOWS = pattern(r"[ \n](?![至到])[^\W0-9]|[百千万亿元股成人天平]")
 _IN_NUMBER = "0123456789.,"
 # Cells that show their own edge when glued to a number: a date, or a fraction such as 0.29.
-_STARTS_A_CELL = re.compile(r"(?:19|20)[0-9]{2}\s?(?:年|[-/.][0-9]{1,2}[-/.])|(?<=0)0\.[0-9]")
-_ENDS_A_CELL = re.compile(r"[0-9]{4}[-/.][0-9]{2}[-/.][0-9]{2}\Z")
-_STATED = re.compile(r"([0-9][0-9,.]{0,24}+)\s?([万亿]?)\s?([股元])(?!东)")
-_MINUS = re.compile(r"(?:^|[为达约:(\t])[-−负]\Z")
+_STARTS_A_CELL = pattern(r"(?:19|20)[0-9]{2}\s?(?:[年-]|[/.][0-9]{1,2}[/.])|(?<=0)0\.[0-9]")
+_ENDS_A_CELL = pattern(r"[0-9]{4}[-/.][0-9]{2}[-/.][0-9]{2}\Z")
+_STATED = pattern(r"([0-9][0-9,.]{0,24}+)\s?([万亿]?)\s?([股元])(?!东)")
+_MINUS = pattern(r"(?:^|[为达约:(\t])[-−负]\Z")
 # As 万股, this many would be a billion shares; as a count of shares it is everyday.
 _SURELY_A_COUNT = 100_000
 _MOST_SHARES_IN_A_TABLE = 10**10
@@ -41,7 +50,8 @@ class Quantities:
         if not (whole := self._whole_number(start, end, kind)):
             return UNSETTLED
         start, end = whole
-        excerpt = Excerpt(self._text, start, end)
+        closed = bool(_CELL_FOLLOWS.match(self._text, end)) and self.is_bare(start, end, kind)
+        excerpt = Excerpt(self._text, start, end, closed=closed)
         ends = _ends(excerpt, kind)
         numbers = [figure.number for figure in ends if figure.number is not None]
         if not ends or len(numbers) < len(ends):
@@ -68,9 +78,20 @@ class Quantities:
             return Value(high, None, name)
         return Value(low, None if role_says(role, "low", "min") else high, name)
 
-    def is_bare(self, start: int, end: int) -> bool:
-        """Whether the span is a number with no unit in or after it, as in a table's cell."""
-        return self._text[start:end].isascii() and not _UNIT_AFTER.match(self._text, end)
+    def is_bare(self, start: int, end: int, kind: Kind) -> bool:
+        """Whether the span is a number with no unit in or after it, as in a table's cell.
+
+        The next cell may begin like a unit: 1200 万联证券, 880 元达信托.
+        """
+        after = _WORDS_AFTER.match(self._text, end)
+        if not after or not _BARE.fullmatch(self._text, start, end):
+            return False
+        fits = after["unit"] and measures(after["unit"], kind)
+        if not after["more"] or (fits and after["scale"]):
+            return not (after["scale"] or after["unit"])
+        if not fits and (after["gap"] or not (after["scale"] or after["unit"])):
+            return True
+        return self._tables.label(start, end, kind) is not None
 
     def _whole_number(self, start: int, end: int, kind: Kind) -> tuple[int, int] | None:
         """Widens a span that cuts through a number; None if its true extent is unclear.
@@ -87,6 +108,8 @@ class Quantities:
             before = None
         if after and _STARTS_A_CELL.match(text, end):
             after = None
+        if after and "." in text[start : end + 1] and not after[0].strip(".0"):
+            after = None if not _UNIT_AFTER.match(text, after.end()) else after  # 24.5 of 24.50
         if not before and not after:
             return start, end
         first, last = before.start() if before else start, after.end() if after else end
@@ -148,20 +171,17 @@ def _ends(excerpt: Excerpt, kind: Kind) -> list[Figure]:
     if not figures:
         return []
     figure = figures[0]
-    after = excerpt.figures(figure.end, figure.end + 26) if _continues(excerpt, figure) else []
+    opens = _OPENS_A_RANGE.match(excerpt.text, figure.end)
+    after = excerpt.figures(figure.end, figure.end + 26) if opens else []
     if after and (pair := _range(excerpt, figure, after[0], kind)) is not None:
         return pair
-    if figure.bound or _DASH.search(excerpt.text, max(figure.start - 4, 0), figure.start):
+    if _CLOSES_A_RANGE.search(excerpt.text, 0, figure.start):
         before = [f for f in excerpt.figures(0, figure.start) if f.end <= figure.start]
         if before and (pair := _range(excerpt, before[-1], figure, kind)) is not None:
             return pair
     digits_beside = excerpt.text[figure.end : figure.end + 2].strip(",. \t").isdigit()
     split = any(excerpt.text[f.end : figure.start] in (",", ".", " ", "\t") for f in inside)
     return [] if split or (digits_beside and figure.end < excerpt.end) else [figure]
-
-
-def _continues(excerpt: Excerpt, figure: Figure) -> bool:
-    return bool(figure.bound or _DASH.match(excerpt.text, figure.end))
 
 
 def _range(excerpt: Excerpt, first: Figure, second: Figure, kind: Kind) -> list[Figure] | None:

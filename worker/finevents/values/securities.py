@@ -1,6 +1,5 @@
 """The user's list of securities."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -8,15 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from finevents.errors import BadInputError, SetupError
-from finevents.files.tables import read_rows
 from finevents.values.codes import EXCHANGES, symbol
 from finevents.values.compare import name_key
+from finevents.values.patterns import pattern
 
 COLUMNS = ("code", "exchange", "short_name", "full_name")
 
-_CODE = re.compile(r"'?([0-9]{1,6})(?:\.0+|\.([A-Z]{2}))?")
+_CODE = pattern(r"'?([0-9]{1,6})(?:\.0+|\.([A-Z]{2}))?")
 # Marks that an exchange adds to a short name, and that come and go: *ST, -U, the A of 万科A.
-_MARKS = re.compile(r"^S?\*?ST|-[A-Z]{1,3}$|(?<=[^A-Z]{2})A$")
+_MARKS = pattern(r"^S?\*?ST|-[A-Z]{1,3}$|(?<=[^A-Z]{2})A$")
 
 
 class Listing(NamedTuple):
@@ -42,6 +41,8 @@ class Securities:
     @staticmethod
     def load(path: Path) -> "Securities":
         """Reads a CSV file. One bad row refuses it all, as half a list would hide ambiguities."""
+        from finevents.files.tables import read_rows  # its encoding detector is slow to import
+
         try:
             rows = [_listing(row, f"{path}:{line}") for line, row in read_rows(path, COLUMNS)]
         except BadInputError as error:
@@ -53,6 +54,8 @@ class Securities:
     def named(self, name: str) -> list[Listing]:
         """The listings of the one company with this name; none if several companies have it."""
         found = self._by_name.get(_key(name), []) if self.listings else []
+        if len(found) < 2:
+            return found
         found = list({listing.symbol: listing for listing in found}.values())
         companies = {name_key(listing.full_name) or listing.symbol for listing in found}
         return found if len(companies) == 1 else []

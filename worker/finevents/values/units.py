@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from finevents.catalogue import Kind
+from finevents.values.patterns import pattern
 
 _CURRENCY_WORDS = {
     "CNY": "人民币 RMB CNY ¥",
@@ -57,8 +58,8 @@ def any_of(words: Iterable[str]) -> str:
 
 
 CURRENCY = any_of(CURRENCIES)
-UNIT = any_of(_MEASURES)
-FOREIGN = re.compile(any_of(word for word, code in CURRENCIES.items() if code != HOME_CURRENCY))
+UNIT = rf"(?!股[东权]|成[都功立交])(?:{any_of(_MEASURES)})"
+FOREIGN = pattern(any_of(word for word, code in CURRENCIES.items() if code != HOME_CURRENCY))
 
 
 def measures(unit: str, kind: Kind) -> bool:
