@@ -26,11 +26,12 @@ _ALLOWED: dict[str, tuple[str, ...]] = {
     "transactional.id": (),
     "auto.offset.reset": ("earliest", "smallest", "beginning"),
     "enable.auto.offset.store": ("false",),
-    "enable.auto.commit": (),  # the worker decides when an offset may be committed
+    "enable.auto.commit": ("false",),  # the worker decides when an offset may be committed
     "auto.commit.enable": (),
     "isolation.level": ("read_committed",),
     "default.topic.config": (),
 }
+_ZERO_MEANS_NEVER = ("auto.commit.interval.ms", "message.timeout.ms", "delivery.timeout.ms")
 _OWN_SETTING = {
     "bootstrap.servers": "KAFKA_BOOTSTRAP_SERVERS",
     "metadata.broker.list": "KAFKA_BOOTSTRAP_SERVERS",
@@ -49,8 +50,8 @@ def check_properties(settings: Settings) -> None:
         name = written.removeprefix("topic.")  # librdkafka takes topic properties either way
         if name in _OWN_SETTING:
             raise SetupError(f"{PREFIX}KAFKA_CONFIG: set {name} with {PREFIX}{_OWN_SETTING[name]}")
-        commits_off = name == "auto.commit.interval.ms" and not _number(settings, written, 1)
-        if commits_off or (name in _ALLOWED and str(value).lower() not in _ALLOWED[name]):
+        endless = name in _ZERO_MEANS_NEVER and not _number(settings, written, 1)
+        if endless or (name in _ALLOWED and str(value).lower() not in _ALLOWED[name]):
             raise SetupError(
                 f"{PREFIX}KAFKA_CONFIG: {written}={value} would void the delivery guarantee;"
                 " remove it"
@@ -90,7 +91,9 @@ def consumer(settings: Settings) -> Consumer:
     required = {
         "group.id": settings.group_id,
         "auto.offset.reset": "earliest",
+        # Together these commit, in the background, only the offsets that the worker hands over.
         "enable.auto.offset.store": False,
+        "enable.auto.commit": True,
     }
     return _create(Consumer, settings, defaults, required)
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from confluent_kafka import KafkaError, KafkaException
 
+from finevents.errors import UnavailableError
 from finevents.settings import Settings
 from finevents.stream import clients
 
@@ -32,31 +33,31 @@ class Sender:
         self._topic = topic
 
     def send(self, key: bytes, value: bytes, report: Report) -> None:
-        """`report` is called once, by the time `flush` returns. Blocks while the queue is full."""
-        while True:
-            try:
-                self._producer.produce(
-                    self._topic, value, key, on_delivery=lambda error, _: report(error)
-                )
-            except BufferError:
-                if len(self._producer):
-                    self._producer.flush()
-                    continue
+        """`report` is called by the time `flush` returns. Blocks while the queue is full."""
+        try:
+            self._producer.produce(
+                self._topic, value, key, on_delivery=lambda error, _: report(error)
+            )
+        except BufferError:
+            if len(self._producer):
+                self.flush()
+                self.send(key, value, report)
+            else:
                 report(KafkaError(KafkaError.MSG_SIZE_TOO_LARGE, "larger than the whole queue"))
-            except KafkaException as error:
-                report(error.args[0])
-                if error.args[0].code() == KafkaError._FATAL:
-                    self._start_over()
-            return
+        except KafkaException as error:
+            if error.args[0].code() == KafkaError._FATAL:
+                self._start_over()
+            report(error.args[0])
 
     def flush(self) -> None:
+        """If this raises `UnavailableError`, some reports will never come."""
         try:
             self._producer.flush()
-        except KafkaException:  # only a fatal error is raised here
+        # Only a fatal error is raised here; amid delivery reports, the binding wraps it.
+        except (KafkaException, SystemError):
             self._start_over()
 
-    def _start_over(self) -> None:
+    def _start_over(self) -> NoReturn:
         """An idempotent producer that has lost its sequence is of no further use."""
-        broken, self._producer = self._producer, self._connect()
-        broken.purge()
-        broken.flush()
+        self._producer = self._connect()
+        raise UnavailableError(f"the producer for {self._topic!r} failed and was replaced")

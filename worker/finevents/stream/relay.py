@@ -28,22 +28,26 @@ class Relay:
         the broker turns down is reported and stays in the outbox, without holding up the others.
         """
         rows = [row for row in rows if row.position not in delivered]
-        failures: dict[Outgoing, KafkaError] = {}
+        refusals: dict[Outgoing, KafkaError] = {}
+        outages: list[KafkaError] = []
 
         def report(row: Outgoing, error: KafkaError | None) -> None:
             if error is None:
                 delivered.add(row.position)
+            elif blames_message(error):
+                refusals[row] = error
             else:
-                failures[row] = error
+                outages.append(error)
 
         for row in rows:
             self._sender.send(row.key, row.value, partial(report, row))
+            if outages:
+                break
         self._sender.flush()
 
-        for error in failures.values():
-            if not blames_message(error):
-                raise UnavailableError(f"cannot publish to {self._topic!r}: {error.str()}")
-        for row, error in failures.items():
+        if outages:
+            raise UnavailableError(f"cannot publish to {self._topic!r}: {outages[0].str()}")
+        for row, error in refusals.items():
             if len(rows) > 1:  # a broker turns down a whole batch for the sake of one record
                 self.deliver([row], delivered)
                 continue

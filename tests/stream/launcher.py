@@ -1,0 +1,125 @@
+"""`launcher.py FAULT worker ...` runs the real command with one fault wrapped around its code."""
+
+import os
+import signal
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+from psycopg2.extensions import TRANSACTION_STATUS_IDLE
+
+from finevents.cli.main import main
+from finevents.errors import SetupError, UnavailableError
+from finevents.extraction.pipeline import Extractor
+from finevents.inference.local import LocalBackend
+from finevents.store import Store
+from finevents.store import writer as store_writer
+from finevents.store.outbox import Outbox
+from finevents.stream import relay, worker
+from finevents.stream.backlog import Backlog
+from finevents.stream.producing import Sender
+from finevents.stream.writer import Writer
+
+SWITCH = Path("switch")
+MARK = "〔标记〕"
+
+
+def wrap(owner, name, before=None, after=None):
+    original = getattr(owner, name)
+
+    def wrapped(self, *arguments, **named):
+        if before:
+            before(*arguments)
+        result = original(self, *arguments, **named)
+        if after:
+            after(*arguments)
+        return result
+
+    setattr(owner, name, wrapped)
+
+
+def signal_at(call, number):
+    """Late enough that there is finished work behind, and unfinished work all round."""
+    calls = iter(range(1, sys.maxsize))
+    return lambda *_: next(calls) == call and signal.raise_signal(number)
+
+
+def kill_at(call):
+    return signal_at(call, signal.SIGKILL)
+
+
+def raise_while_switched(error):
+    def check(*_):
+        if SWITCH.exists():
+            raise error
+
+    return check
+
+
+def hold(*_):
+    if SWITCH.exists():
+        Path("holding").touch()
+    while SWITCH.exists():
+        time.sleep(0.02)
+
+
+def on_marked(action):
+    return lambda batch: any(MARK in (news.text or "") for news in batch) and action(batch)
+
+
+def choke(batch):
+    raise KeyError(batch[0].text)
+
+
+def short_timeouts():
+    worker.Store = partial(Store, timeout=2, lease=1)
+    relay.DELIVERY_SECONDS = 1
+
+
+def model_outage():
+    for name in ("run", "check"):
+        wrap(LocalBackend, name, raise_while_switched(UnavailableError("the models are away")))
+
+
+def freeze_holding_the_lock():
+    """The first write loses its races, so it takes the lock, and freezes just before COMMIT."""
+    attempt = store_writer.Writer._attempt
+
+    def losing(self, connection, *arguments):
+        if connection.connection.info.transaction_status == TRANSACTION_STATUS_IDLE:
+            return None
+        store_writer.Writer._attempt = attempt
+        written = attempt(self, connection, *arguments)
+        signal.raise_signal(signal.SIGSTOP)
+        return written
+
+    store_writer.Writer._attempt = losing
+
+
+FAULTS = {
+    "kill after poll": lambda: wrap(Backlog, "add", after=kill_at(150)),
+    "kill before store": lambda: wrap(Store, "write", before=kill_at(2)),
+    "kill after store": lambda: wrap(Store, "write", after=kill_at(2)),
+    "kill while publishing": lambda: wrap(Sender, "send", after=kill_at(30)),
+    "kill after publish": lambda: wrap(Outbox, "acknowledge", before=kill_at(2)),
+    "kill before commit": lambda: wrap(Writer, "settle", after=kill_at(2)),
+    "freeze before store": lambda: wrap(Store, "write", before=signal_at(1, signal.SIGSTOP)),
+    "freeze after store": lambda: wrap(Store, "write", after=signal_at(1, signal.SIGSTOP)),
+    "freeze holding the lock": freeze_holding_the_lock,
+    "terminate before store": lambda: wrap(Store, "write", before=signal_at(1, signal.SIGTERM)),
+    "hold extraction": lambda: wrap(Extractor, "extract_batch", hold),
+    "hold marked items": lambda: wrap(Extractor, "extract_batch", on_marked(hold)),
+    "hold publishing": lambda: wrap(relay.Relay, "deliver", hold),
+    "raise on marked items": lambda: wrap(Extractor, "extract_batch", on_marked(choke)),
+    "raise on all": lambda: wrap(LocalBackend, "run", raise_while_switched(MemoryError())),
+    "wrong models": lambda: wrap(LocalBackend, "run", raise_while_switched(SetupError("other"))),
+    "model outage": model_outage,
+    "short timeouts": lambda: None,
+}
+
+if __name__ == "__main__":
+    short_timeouts()
+    worker.FINISH_SECONDS = float(os.environ.get("FINISH_SECONDS", worker.FINISH_SECONDS))
+    FAULTS[sys.argv.pop(1)]()
+    main()

@@ -1,0 +1,87 @@
+import pytest
+from confluent_kafka import KafkaError
+
+from benchmarks.flashes import flashes
+from finevents.errors import SetupError, UnavailableError
+from finevents.settings import Settings
+from finevents.stream import clients
+from finevents.stream.sending import NewsSender
+from tests.stream.network import PRODUCE, fail_requests
+
+
+def settings_for(kafka, properties=None, **others):
+    return Settings(
+        kafka_bootstrap_servers=kafka.bootstrap, kafka_config=properties or {}, **others
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("acks", 1),
+        ("topic.request.required.acks", "0"),
+        ("enable.idempotence", False),
+        ("enable.auto.commit", True),
+        ("enable.auto.offset.store", "TRUE"),
+        ("auto.commit.interval.ms", 0),
+        ("auto.offset.reset", "latest"),
+        ("isolation.level", "read_uncommitted"),
+        ("partitioner", "random"),
+        ("transactional.id", "one"),
+        ("group.id", "other"),
+        ("message.timeout.ms", 0),
+    ],
+)
+def test_a_property_that_would_void_a_guarantee_is_refused(name, value):
+    with pytest.raises(SetupError, match=name):
+        clients.check_properties(Settings(kafka_config={name: value}))
+
+
+@pytest.mark.parametrize(
+    "properties",
+    [
+        {"acks": "all", "enable.idempotence": True, "auto.offset.reset": "earliest"},
+        {"enable.auto.commit": False},
+        {"max.poll.interval.ms": "3000"},
+        {"message.max.bytes": 50_000_000},
+        {"group.protocol": "consumer"},
+    ],
+)
+def test_our_defaults_make_way_for_harmless_properties(kafka, properties):
+    settings = settings_for(kafka, properties)
+    clients.consumer(settings).close()
+    assert clients.producer(settings).list_topics(timeout=60).brokers
+
+
+@pytest.mark.parametrize("name", ["no.such.property", "session.timeout.ms", "error_cb"])
+def test_a_wrong_property_is_named(kafka, name):
+    with pytest.raises(SetupError, match=name):
+        clients.consumer(settings_for(kafka, {name: "wrong"}))
+
+
+def test_news_is_not_sent_to_a_missing_topic(kafka):
+    with pytest.raises(SetupError, match="'news' does not exist"):
+        NewsSender(settings_for(kafka), print)
+
+
+def test_an_item_that_is_too_large_for_the_client_or_the_broker_is_named(kafka):
+    kafka.create_topic("news")
+    refused = []
+    sender = NewsSender(settings_for(kafka, {"message.max.bytes": 1000}), refused.append)
+    first, second, third = flashes(3)
+    sender.send(first.model_copy(update={"text": "长" * 1000}))
+    fail_requests(kafka, PRODUCE, KafkaError.MSG_SIZE_TOO_LARGE)
+    for news in (second, third):
+        sender.send(news)
+        sender.flush()
+    assert [str(error).split("'")[1] for error in refused] == [first.id, second.id]
+    assert sender.delivered == 1
+
+
+def test_sending_gives_up_on_a_broker_that_goes_away(kafka):
+    kafka.create_topic("news")
+    sender = NewsSender(settings_for(kafka, {"message.timeout.ms": 300}), print)
+    kafka.down()
+    sender.send(*flashes(1))
+    with pytest.raises(UnavailableError, match="after 0 items"):
+        sender.flush()
