@@ -1,6 +1,6 @@
 """The two papers' comparisons, trained side by side on one machine.
 
-    python benchmarks/papers.py --data DIR --out DIR --jobs 8
+    python benchmarks/papers.py --data DIR --out DIR --jobs 7
 
 DIR holds the sets `ccks` and `fewfc`. Each row is a bundled recipe with a smaller budget, scored on
 dev through the product's decoders. Its figures are appended to results.jsonl as it finishes.
@@ -44,6 +44,7 @@ class Row:
     ends_by: float  # the share of --seconds by which its training has to be over
     changes: dict[str, Any]
     detector: "Row | None" = None  # trained first, so that the row is also scored end to end
+    alone: bool = False  # has the device to itself
 
 
 def rows(chinese: str, multilingual: str) -> Iterator[Row]:
@@ -51,21 +52,21 @@ def rows(chinese: str, multilingual: str) -> Iterator[Row]:
 
     def detector(name: str, ends_by: float) -> Row:
         changes = {"embeddings": chinese, "learning_rate": 4e-3}
-        return Row(name, name, "ccks", 250, ends_by, changes)
+        return Row(name, name, "ccks", 200, ends_by, changes)
 
     piee = {"encoder": chinese, "layers": LAYERS, "batch_size": 32, "negatives": 0.5, **RATES}
     full = piee | {"layers": None, "encoder_learning_rate": 8e-5}
-    gate = detector("piee-detector-cnn-max", 0.25)
-    yield Row("full-depth", "piee-biaffine", "ccks", 900, 0.8, full, gate)
+    gate = replace(detector("piee-detector-cnn-max", 0.14), steps=150)
+    yield Row("full-depth", "piee-biaffine", "ccks", 750, 0.29, full, gate, alone=True)
     for name in (f"piee-{h}{p}" for h in ("biaffine", "crf", "mrc") for p in ("", "-no-prior")):
-        yield Row(name, name, "ccks", 500, 0.52, piee)
-    yield Row("multilingual", "piee-biaffine", "ccks", 500, 0.52, piee | {"encoder": multilingual})
+        yield Row(name, name, "ccks", 450, 0.61, piee)
+    yield Row("multilingual", "piee-biaffine", "ccks", 450, 0.61, piee | {"encoder": multilingual})
     ablations = (f"multicnn-no-{part}" for part in ("convolutions", "crf", "agreement"))
     joint = {"encoder": chinese, "layers": LAYERS, "batch_size": 64, **RATES}
     for name in ("multicnn", *ablations, "bert-bilstm-crf", "bert-idcnn-crf"):
-        yield Row(name, name, "fewfc", 550, 0.8, joint)
+        yield Row(name, name, "fewfc", 500, 0.82, joint)
     for name in ("bilstm-crf", "idcnn-crf"):
-        yield Row(name, name, "fewfc", 550, 0.88, {"embeddings": chinese, "batch_size": 64})
+        yield Row(name, name, "fewfc", 500, 0.88, {"embeddings": chinese, "batch_size": 64})
     for name in (
         f"piee-detector-{e}-{p}" for e in ("bilstm", "cnn") for p in ("max", "att", "one")
     ):
@@ -94,9 +95,10 @@ class Experiment:
                 process = context.Process(target=self.run, args=[row, turn])
                 process.start()
                 alive[process.sentinel] = row, process, turn
-            for _, _, turn in list(alive.values())[:jobs]:
-                if not turn.is_set():
-                    turn.set()
+            for row, _, turn in list(alive.values())[:jobs]:
+                turn.set()
+                if row.alone:
+                    break
             for ended in set(wait(list(alive), self.left)) & alive.keys():
                 row, process, _ = alive.pop(ended)
                 process.join()
@@ -141,6 +143,7 @@ class Trial:
     def train(self, row: Row, task: Task) -> tuple[Schedule, Figures]:
         """The last weights are kept, so that dev chooses nothing. A row that would miss its time
         runs its schedule faster, and its figures show how many steps it made."""
+        task.module.to(Schedule(steps=1).torch_device())  # starts CUDA while the row waits
         self.turn.wait()
         seconds = max(self.experiment.left - (1 - row.ends_by) * self.options.seconds, 3)
         steps = max(round(row.steps * self.options.scale), 1)
@@ -208,7 +211,7 @@ def main() -> None:
     add("--out", type=Path, required=True)
     add("--chinese", default="google-bert/bert-base-chinese", help="a name or a folder")
     add("--multilingual", default="google-bert/bert-base-multilingual-cased")
-    add("--jobs", type=int, default=8, help="rows that run at once")
+    add("--jobs", type=int, default=7, help="rows that run at once")
     add("--threads", type=int, default=1, help="for each row")
     add("--seconds", type=float, default=86400, help="for everything")
     add("--scale", type=float, default=1, help="multiplies every row's steps")

@@ -47,7 +47,7 @@ class Evaluation:
         counts = self.scores.by_type
         groups = {name: [counts[m][name] for m in METRICS] for name in sorted(counts["record"])}
         groups["all"] = [self.scores.total(metric) for metric in METRICS]
-        columns = ("type", "values", "P", "R", "F1", *METRICS[1:])
+        columns = ("type", "n", "P", "R", "F1", "args", "exact", "found")  # the last three: F1
         return columns, [
             (name, *_figures(record), *(f"{other.f1:.3f}" for other in others))
             for name, (record, *others) in groups.items()
@@ -55,7 +55,7 @@ class Evaluation:
 
     def by_role(self) -> Table:
         rows = sorted(self.scores.by_role.items())
-        return ("type", "role", "values", "P", "R", "F1"), [(*k, *_figures(c)) for k, c in rows]
+        return ("type", "role", "n", "P", "R", "F1"), [(*k, *_figures(c)) for k, c in rows]
 
     def other_figures(self) -> dict[str, float]:
         names = ("false_alarms", "status_accuracy")

@@ -63,7 +63,7 @@ def full_name(text: str, mention: Mention, others: Sequence[Mention]) -> Mention
 
 
 def _choices(text: str, definition: EventType, found: dict[str, list[Mention]]) -> Iterator[Choice]:
-    """One event; or one for each table row, else each share count or trigger, whichever are more."""
+    """One event; or one for each table row, else for each share count or trigger."""
     if definition.single or not found.keys() & {SHARES, TRIGGER}:
         yield closest(found)
     elif rows := table_rows(text, definition, found):
