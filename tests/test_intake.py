@@ -77,7 +77,7 @@ def test_a_missing_id_is_a_hash_of_the_content():
     def hashed(**item):
         return read_item(item, hash_missing_id=True).id
 
-    assert hashed(text="a") == hashed(text="a", title="", other=1)
+    assert hashed(text="a") == hashed(text="a\n", title="", other=1)
     assert len({hashed(text="a"), hashed(title="a"), hashed(text="a", published_at=20240305)}) == 3
 
 

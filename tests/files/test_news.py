@@ -75,6 +75,11 @@ def test_every_layout_and_encoding_gives_the_same_items(read, name):
     assert read("no-suffix", LAYOUTS[name]) == NEWS
 
 
+def test_a_long_script_does_not_hide_the_encoding(read):
+    page = f"<script>{'var a = 1;' * 5000}</script>澄川科技公告，股东远岫投资已减持公司股份75万股。"
+    assert read("a.html", page.encode("gbk")) == read("a.html", page)
+
+
 def test_big5(read):
     text = "澄川科技公告，股東遠岫投資減持公司股份120萬股。"
     assert [item.text for item in read("a.txt", text.encode("big5"))] == [text]
@@ -82,11 +87,11 @@ def test_big5(read):
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("a.txt", "[快讯]澄川科技公告\n\n股东减持。\n"), ("a.html", "<p>\n 股东减持\n</p>")],
+    [("a.txt", "[快讯]澄川科技公告\n\n股东减持。"), ("a.html", "<p>\n 股东减持\n</p>")],
 )
 def test_a_document_is_one_item_as_it_stands(read, name, text):
     assert [item.text for item in read(name, text)] == [text]
-    assert read(name, text.encode("gb18030")) == read("piped", text)
+    assert read(name, text.encode("gb18030")) == read("piped", text + "\n \n")
 
 
 @pytest.mark.parametrize(
@@ -118,7 +123,7 @@ def test_a_broken_array_keeps_its_good_items(read):
 
 
 def test_a_bad_row_is_named_and_costs_no_other(read):
-    rows = 'id,text\n1,甲\n2,乙,丙\n3,\n1.23457E+17,丁\n5,"戊"己\n6,"庚\n辛"\n7,"壬'
+    rows = 'id,text\n1,甲\n2,乙,丙\n3,\n1.23457E+17,丁\n5,"戊"己\n6.0,"庚\n辛"\n7,"壬'
     assert outline(read("a.csv", rows)) == ["1", 3, 4, 5, 6, "6", 9]
 
 

@@ -1,5 +1,6 @@
 """Structured events from Chinese financial news."""
 
+import os
 from typing import TYPE_CHECKING
 
 from finevents.errors import BadInputError, FineventsError, UnavailableError
@@ -9,6 +10,9 @@ if TYPE_CHECKING:
     from finevents.extraction.pipeline import Extractor
 
 __all__ = ["BadInputError", "Event", "Extractor", "FineventsError", "News", "UnavailableError"]
+
+# Unless this is set before it loads, ONNX Runtime keeps a device id and reports to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> object:

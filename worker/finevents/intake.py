@@ -112,5 +112,6 @@ def _hint(item: Mapping[Any, Any], values: Mapping[str, Any]) -> str:
 
 def _content_hash(news: News) -> str:
     published = news.published_at and news.published_at.timestamp()
-    content = json.dumps([news.title, news.text, published], ensure_ascii=False)
+    words = [(part or "").split() for part in (news.title, news.text)]  # whatever the spacing
+    content = json.dumps([*words, published], ensure_ascii=False)
     return hashlib.sha256(content.encode()).hexdigest()[:16]

@@ -66,6 +66,8 @@ def _read_epoch(text: str) -> datetime:
     if "e" in text.lower():
         raise _UnsettledError("was rounded by a spreadsheet")
     number = float(text)
+    if 1e4 <= number < 1e5:
+        raise _UnsettledError("looks like a spreadsheet's count of days, from 1900 or 1904")
     for unit in (1, 1e3, 1e6, 1e9):
         if 1e8 <= number / unit < 1e10:
             return datetime.fromtimestamp(number / unit, UTC)
@@ -89,7 +91,7 @@ def _read_spelled(text: str, zone: tzinfo) -> datetime:
     year = _YEAR.search(text)
     day_may_lead = not year or year.start() > 0
     first, second = (
-        parser.parse(text, default=default, dayfirst=day_first, tzinfos=find_zone)  # type: ignore[arg-type]
+        parser.parse(text, default=default, dayfirst=day_first, tzinfos=find_zone)
         for default, day_first in [
             (datetime(2000, 1, 1), False),
             (datetime(2004, 3, 3), day_may_lead),

@@ -101,8 +101,14 @@ def print_table(
         *(Column(name, overflow="fold") for name in columns), box=box.SIMPLE_HEAD, pad_edge=False
     )
     for row in rows:
-        table.add_row(*("" if cell is None else printable(str(cell)) for cell in row))
+        table.add_row(*map(_table_cell, row))
     console(stderr=stderr).print(table)
+
+
+def _table_cell(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_table_cell, value))
+    return "" if value is None else printable(str(value))
 
 
 class EventPrinter:

@@ -11,6 +11,7 @@ from finevents.errors import BadInputError
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5")
 _SAMPLE_BYTES = 1 << 17
+_LONG_ASCII = re.compile(rb"([ -~\s]{16})[ -~\s]{48,}")  # a page's scripts would drown its words
 _UNDECODED = re.compile(r"[\udc80-\udcff]")
 
 
@@ -22,7 +23,8 @@ def open_text(file: Path | int) -> TextIO:
     """
     raw = io.BufferedReader(io.FileIO(file, closefd=isinstance(file, Path)), _SAMPLE_BYTES)
     # `peek` returns what a pipe holds now and does not wait for more.
-    found = chardet.detect(raw.peek(), include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    sample = _LONG_ASCII.sub(rb"\1", raw.peek())
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
     return io.TextIOWrapper(raw, found["encoding"] or "utf-8", errors="surrogateescape")
 
 

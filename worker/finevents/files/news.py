@@ -27,6 +27,7 @@ Reader = Callable[[Iterator[str], Names], Iterator[tuple[int, Any]]]
 _PIECE = 1 << 16
 _BATCH_CHARACTERS = 100_000
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*(?:["\'}]|$)|\s*\[\s*\]?\s*$')
+_WHOLE = re.compile(r"(\d{1,15})\.0")  # how pandas writes an integer column that has a gap
 _ROUNDED = re.compile(r"\d(?:\.\d+)?E\+\d+")
 _NULLS = frozenset(["null", r"\n", "nan", "nat", "none", "n/a", "#n/a", "na", "-", "--"])
 _NOT_TEXT = frozenset(
@@ -132,7 +133,10 @@ def _read_csv(pieces: Iterator[str], names: Names) -> Iterator[tuple[int, Any]]:
             name: "" if cell.strip().lower() in _NULLS else cell if name in prose else cell.strip()
             for name, cell in row.items()
         }
-        if _ROUNDED.fullmatch(news_id := item.get(names.get("id", ""), "")):
+        id_column = names.get("id", "")
+        if whole := _WHOLE.fullmatch(item.get(id_column, "")):
+            item[id_column] = whole[1]
+        if _ROUNDED.fullmatch(news_id := item.get(id_column, "")):
             # Different items would share it, and be taken for corrections of each other.
             yield line, BadInputError(f"the id {news_id} was rounded by a spreadsheet")
         else:
@@ -160,7 +164,7 @@ def _read_document(pieces: Iterator[str], names: Names) -> Iterator[tuple[int, A
             yield 1, BadInputError(f"more than the limit of {MAX_CHARACTERS:,} characters")
             return
     try:
-        if (text := check_decoded("".join(parts))).strip():
+        if text := check_decoded("".join(parts)).rstrip():
             yield 1, {names.get("text", "text"): text}
     except BadInputError as error:
         yield 1, error
