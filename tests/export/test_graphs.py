@@ -10,7 +10,7 @@ from finevents.inference.bundle import Bundle, ModelSpec
 from finevents.inference.padding import pad_to
 from finevents.inference.vocabulary import Vocabulary
 from finevents_training.export import write_model, write_module
-from finevents_training.export.graphs import constants, open_session
+from finevents_training.export.graphs import constants, load_weights, open_session
 from finevents_training.export.repository import served_graph
 
 VOCABULARY = Vocabulary("".join(map(chr, range(0x4E00, 0x4F00))))
@@ -76,14 +76,15 @@ def exported(request, tmp_path_factory):
     module, folder = request.param(), tmp_path_factory.mktemp("export")
     version = write_model(folder, "net", module, random_rows(0, 60), ["each", "all"], VOCABULARY)
     spec, bundle = ModelSpec(name="net", version=version, types=()), Bundle(folder, None, None)
-    return module, {target: served_graph(bundle, spec, target) for target in ("cpu", "gpu")}
+    graphs = {target: served_graph(bundle, spec, target) for target in ("cpu", "gpu")}
+    return module, {"float": load_weights(bundle.weights(spec)), **graphs}
 
 
 def relative_error(found, expected):
     return np.linalg.norm(found - expected) / np.linalg.norm(expected)
 
 
-@pytest.mark.parametrize(("target", "tolerance"), [("cpu", 0.05), ("gpu", 0.005)])
+@pytest.mark.parametrize(("target", "tolerance"), [("float", 0.002), ("gpu", 0.03), ("cpu", 0.05)])
 def test_a_padded_batch_gives_what_torch_gives_for_each_row(exported, target, tolerance):
     module, graphs = exported
     rows = random_rows(1, 5)
@@ -94,6 +95,31 @@ def test_a_padded_batch_gives_what_torch_gives_for_each_row(exported, target, to
         expected = [part[0].detach().numpy() for part in module(torch.from_numpy(row[None]))]
         assert relative_error(each[index, : len(row)], expected[0]) < tolerance
         assert relative_error(whole[index], expected[1]) < tolerance
+
+
+def test_the_gpu_graph_shares_the_rounding_of_the_int8_weights(exported):
+    feed = {"tokens": random_rows(3, 1)[0][None]}
+    found = {
+        name: open_session(graph).run(["each"], feed)[0] for name, graph in exported[1].items()
+    }
+    assert relative_error(found["gpu"], found["cpu"]) < relative_error(found["float"], found["cpu"])
+
+
+def test_one_wide_channel_does_not_blur_the_others(tmp_path):
+    class Outlier(nn.Sequential):
+        def forward(self, tokens):
+            return (super().forward(tokens),)
+
+    torch.manual_seed(0)
+    norm, linear = nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH)
+    norm.weight.data[0] *= 100
+    linear.weight.data[:, 0] /= 100
+    module, rows = Outlier(nn.Embedding(len(VOCABULARY), WIDTH), norm, linear), random_rows(0, 60)
+    version = write_model(tmp_path, "net", module, rows[1:], ["each"], VOCABULARY)
+    spec = ModelSpec(name="net", version=version, types=())
+    session = open_session(served_graph(Bundle(tmp_path, None, None), spec, "cpu"))
+    (found,) = session.run(None, {"tokens": rows[0][None]})
+    assert relative_error(found, module(torch.from_numpy(rows[0][None]))[0].detach().numpy()) < 0.03
 
 
 def test_int8_results_do_not_depend_on_the_other_rows(exported):

@@ -1,8 +1,4 @@
-"""The CPU graph: large matrix products in int8, with activation ranges that are fixed in advance.
-
-Dynamic quantisation would take its range from the whole batch, so that an item's events would
-depend on the items beside it.
-"""
+"""The CPU graph: large matrix products and embeddings in int8."""
 
 import json
 from collections.abc import Sequence
@@ -10,42 +6,23 @@ from collections.abc import Sequence
 import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper
 
-from finevents.inference.vocabulary import Tokens
 from finevents_training.export.graphs import (
     Array,
     attribute,
     constants,
-    open_session,
     rebuild,
 )
 
-_RANGES = "activation_ranges"
+RANGES = "activation_ranges"  # the key in a calibrated model's metadata
 _LARGE = 1 << 15  # weights; smaller products, such as output heads, stay in float
 # Without VNNI, x86 adds two products of 255 and a weight in 16 bits, which larger weights overflow.
 _WEIGHT_LIMIT = 64
-
-
-def calibrate(model: ModelProto, rows: Sequence[Tokens]) -> None:
-    """Notes in the model's metadata the range that each large product's input has on these rows."""
-    values = constants(model.graph)
-    names = sorted({n.input[0] for n in model.graph.node if _weight(n, values) is not None})
-    probe = ModelProto.FromString(model.SerializeToString())
-    outputs = {output.name for output in probe.graph.output}
-    probe.graph.output.extend(
-        helper.make_empty_tensor_value_info(name) for name in names if name not in outputs
-    )
-    session = open_session(probe)
-    ranges = dict.fromkeys(names, (0.0, 0.0))
-    for row in rows if names else ():
-        for name, seen in zip(names, session.run(names, {"tokens": row[None]}), strict=True):
-            low, high = ranges[name]
-            ranges[name] = float(seen.min(initial=low)), float(seen.max(initial=high))
-    helper.set_model_props(model, {_RANGES: json.dumps(ranges)})
+_EMBEDDING_LIMIT = 127
 
 
 def quantise(model: ModelProto) -> None:
     """Rewrites a calibrated float32 graph."""
-    ranges = json.loads({entry.key: entry.value for entry in model.metadata_props}[_RANGES])
+    ranges = json.loads({entry.key: entry.value for entry in model.metadata_props}[RANGES])
     values = constants(model.graph)
     biases = _bias_additions(model.graph.node, values)
     nodes: list[NodeProto] = []
@@ -53,7 +30,7 @@ def quantise(model: ModelProto) -> None:
     for node in model.graph.node:
         if node.output[0] in written:  # a bias that its product has already added
             continue
-        if (weight := _weight(node, values)) is not None:
+        if (weight := large_weight(node, values)) is not None:
             steps = _product(node, weight, biases.get(node.output[0]), values)
             if f"{node.input[0]}.u8" not in written:
                 steps.insert(0, _to_bytes(node.input[0], *ranges[node.input[0]], values))
@@ -67,7 +44,21 @@ def quantise(model: ModelProto) -> None:
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
 
 
-def _weight(node: NodeProto, values: dict[str, Array]) -> Array | None:
+def round_weights(model: ModelProto) -> None:
+    """Gives a float graph the weights of its int8 twin, so that both find the same events."""
+    values = constants(model.graph)
+    rounded = dict(values)
+    for node in model.graph.node:
+        if (weight := large_weight(node, values)) is not None:
+            weight = np.multiply(*_round_columns(weight, _WEIGHT_LIMIT))
+            rounded[node.input[1]] = weight.T if attribute(node, "transB", 0) else weight
+        elif _is_embedding(node, values):
+            columns = _round_columns(values[node.input[0]].T, _EMBEDDING_LIMIT)
+            rounded[node.input[0]] = np.multiply(*columns).T
+    rebuild(model.graph, model.graph.node, rounded)
+
+
+def large_weight(node: NodeProto, values: dict[str, Array]) -> Array | None:
     """The `[inputs, outputs]` matrix of a product that is worth quantising."""
     if node.op_type not in ("MatMul", "Gemm") or not _is_large_matrix(node.input[1], values):
         return None
@@ -135,7 +126,7 @@ def _is_embedding(node: NodeProto, values: dict[str, Array]) -> bool:
 def _embedding(node: NodeProto, values: dict[str, Array]) -> list[NodeProto]:
     """The table stays int8 in memory too: only the rows that are looked up become floats."""
     (table, ids), (result,) = node.input, node.output
-    columns, scales = _round_columns(values[table].T, 127)
+    columns, scales = _round_columns(values[table].T, _EMBEDDING_LIMIT)
     values[f"{table}.i8"], values[f"{table}.scale"] = columns.T, scales[:, None]
     return [
         helper.make_node("Gather", [f"{table}.i8", ids], [f"{result}.i8"]),

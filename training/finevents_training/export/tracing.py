@@ -14,8 +14,8 @@ from onnx import ModelProto
 
 from finevents.inference.padding import pad_to
 from finevents.inference.vocabulary import Tokens, Vocabulary
+from finevents_training.export.calibration import calibrate
 from finevents_training.export.graphs import halve_on_disk, inline_constants, open_session
-from finevents_training.export.int8 import calibrate
 
 if TYPE_CHECKING:
     import torch
