@@ -14,7 +14,7 @@ from finevents.text.windows import WINDOW, sentences
 from finevents.values.securities import Securities
 from finevents_training.corpus import augment
 from finevents_training.corpus.examples import Example, example_of, unlabelled
-from finevents_training.data.labelled import LabelledDocument, Scope, read_lines
+from finevents_training.data.labelled import LabelledDocument, LabelledEvent, Scope, read_lines
 from finevents_training.recipe import Job
 from finevents_training.synthetic import Genre, Names, generate
 
@@ -22,7 +22,7 @@ _OTHER_SET_SHARE = 10.0
 
 
 class Corpus:
-    """Its sources are each labelled set by name, `generated.flash`, `generated.announcement`,
+    """Its sources are each labelled set by name, `generated.<genre>` for each genre of templates,
     `unlabelled` (the `*.unlabelled.jsonl` files) and `fragments` (runs of sentences, unlabelled).
     """
 
@@ -68,6 +68,15 @@ class Corpus:
             example = self._varied(next(random.choices(drawn, weights)[0]), random)
             if example.text:
                 yield example
+
+    def typed_documents(
+        self, shares: Mapping[str, float], seed: int
+    ) -> Iterator[tuple[LabelledDocument, Scope]]:
+        """The stream as a detector takes it: with types and nothing else."""
+        for example in self.stream(shares, seed):
+            events = [LabelledEvent(type=fact.type, arguments={}) for fact in example.facts]
+            scope = Scope(dict.fromkeys(example.known_types, frozenset()))
+            yield LabelledDocument(id="", text=example.text, events=events), scope
 
     def _weighted(self, examples: Sequence[Example], random: Random) -> Iterator[Example]:
         """Favours rare types a little."""

@@ -22,7 +22,7 @@ class Nodes(NamedTuple):
     """The mentions and window summaries of some passages; node 0 is always a summary."""
 
     same: Tensor  # [passage, node, node]
-    relations: Tensor  # [passage, node, node, RELATIONS]
+    relations: Tensor  # [passage, RELATIONS, node, node]
     real: Tensor  # [passage, node]: not padding
     is_mention: Tensor  # [passage, node]
 
@@ -85,7 +85,7 @@ class Linker(nn.Module):
         self.register_buffer("role_ids", padded, persistent=False)
         self.prior = nn.Embedding(len(by_type), width)
         self.surroundings = nn.Linear(RELATIONS, width)
-        self.bias = nn.Linear(RELATIONS, _HEADS)
+        self.bias = nn.Linear(RELATIONS, _HEADS, bias=False)
         self.layers = nn.ModuleList(_Layer(width, dropout) for _ in range(layers))
         self.norm = nn.LayerNorm(width)
         self.presence = nn.Linear(width, 1)
@@ -105,9 +105,11 @@ class Linker(nn.Module):
             self.bias.weight[-2:, 16] = 2
 
     def read(self, vectors: Tensor, nodes: Nodes, passages: Tensor, types: Tensor) -> Reading:
-        around = (nodes.relations * nodes.is_mention[:, None, :, None]).sum(2)
+        count = nodes.real.shape[1]
+        around = nodes.relations @ nodes.is_mention[:, None, :, None].float()
+        around = around.squeeze(3).transpose(1, 2)
         vectors = vectors + self.surroundings((around + 1).log() * 0.3)
-        bias = self.bias(nodes.relations).permute(0, 3, 1, 2)
+        bias = (self.bias.weight @ nodes.relations.flatten(2)).reshape(-1, _HEADS, count, count)
         bias = (bias + (~nodes.real[:, None, None]).to(bias.dtype) * IMPOSSIBLE)[passages]
         bias = bias.contiguous()
         states = vectors[passages] + self.prior(types).unsqueeze(1)
@@ -133,7 +135,8 @@ class Linker(nn.Module):
         role_ids = self.role_ids[reading.types[queries]]
         anchor_sum, anchor_product = self.as_anchor(anchor).unsqueeze(1).split(_PAIR_WIDTH, 2)
         node_sum, node_product = self.as_argument(reading.states)[queries].split(_PAIR_WIDTH, 2)
-        relation = self.as_relation(nodes.relations[reading.passages[queries], anchors])
+        from_anchor = nodes.relations.permute(0, 2, 3, 1)[reading.passages[queries], anchors]
+        relation = self.as_relation(from_anchor)
         pairs = (anchor_sum + node_sum + relation).relu() + anchor_product * node_product
         logits = pairs @ self.role_of_pair(role_ids).transpose(1, 2) + reading.roles[queries]
         unfilled = anchor.unsqueeze(1) @ self.role_unfilled(role_ids).transpose(1, 2)

@@ -8,14 +8,16 @@ import torch
 from pydantic import BaseModel, Field
 
 from finevents.extraction.mentions import window_tokens
-from finevents.inference.bundle import ExtractorSpec
+from finevents.inference.bundle import ExtractorSpec, ModelSpec
 from finevents.inference.vocabulary import Vocabulary
 from finevents.text.windows import MAX_VALUE, windows
 from finevents_training.corpus.mixture import Corpus
+from finevents_training.detector import DetectorRecipe, DetectorTask
 from finevents_training.export import write_model, write_module
 from finevents_training.linked.batches import batches
 from finevents_training.linked.encoder import CompactEncoder
 from finevents_training.linked.finder import MentionFinder
+from finevents_training.linked.judge import judge, spec_of
 from finevents_training.linked.linker import Linker, ServedLinker
 from finevents_training.linked.network import Network
 from finevents_training.linked.task import LinkedTask
@@ -27,7 +29,7 @@ from finevents_training.networks.pretrained import (
 )
 from finevents_training.recipe import Job, Recipe, Trained
 
-NAME = "extractor"
+_JUDGED, _JUDGED_ON_CPU = 100_000, 3_000  # characters of each dev set
 _CPU_BATCH_TOKENS = 3072  # what a GPU takes in one step would not fit a CPU's memory or patience
 
 
@@ -55,6 +57,7 @@ class LinkedRecipe(Recipe, frozen=True):
     teacher: Stage
     teacher_training: Schedule | None = None  # unset: the student learns from the labels alone
     student: Student
+    detector: DetectorRecipe
     min_confidence: float
     detection_threshold: float
 
@@ -64,14 +67,24 @@ class LinkedRecipe(Recipe, frozen=True):
         teacher = self.train_teacher(job, corpus, vocabulary)
         student = self.train_student(job, corpus, vocabulary, teacher)
         extractor = self.export(job, corpus, vocabulary, student)
-        return Trained([extractor], min_confidence=self.min_confidence)
+        return Trained([self.train_detector(job, corpus), extractor], None, self.min_confidence)
+
+    def limited_to(self, steps: int) -> Recipe:
+        shorter = super().limited_to(steps)
+        return shorter.model_copy(update={"detector": self.detector.limited_to(steps)})
+
+    def train_detector(self, job: Job, corpus: Corpus) -> ModelSpec:
+        documents = partial(corpus.typed_documents, self.teacher.shares)
+        task = DetectorTask(self.detector, job.sets, job.catalogue, documents)
+        train(task, self.detector.training, job.checkpoints / "detector.pt", "detector")
+        return task.export(job.out)
 
     def train_teacher(self, job: Job, corpus: Corpus, vocabulary: Vocabulary) -> Network | None:
         if not self.teacher_training:
             return None
         encoder = PretrainedEncoder(self.encoder, vocabulary)
         network = _network(encoder, encoder.width, self.teacher, job)
-        task = _task(network, self.teacher, self.teacher_training, corpus, vocabulary)
+        task = _task(network, self.teacher, self.teacher_training, job, corpus, vocabulary)
         train(task, self.teacher_training, job.checkpoints / "teacher.pt", "teacher")
         return network.to(self.training.torch_device())
 
@@ -85,17 +98,18 @@ class LinkedRecipe(Recipe, frozen=True):
         self, job: Job, corpus: Corpus, vocabulary: Vocabulary, teacher: Network | None
     ) -> Network:
         network = self.new_student(job, vocabulary)
-        task = _task(network, self.student, self.training, corpus, vocabulary, teacher)
+        task = _task(network, self.student, self.training, job, corpus, vocabulary, teacher)
         train(task, self.training, job.checkpoints / "student.pt", "student")
         return network
 
     def export(
         self, job: Job, corpus: Corpus, vocabulary: Vocabulary, student: Network
     ) -> ExtractorSpec:
+        spec = spec_of(job.catalogue)
         texts = [example.text for example in islice(corpus.stream(self.student.shares, 0), 300)]
         rows = [window_tokens(vocabulary, t, window) for t in texts for window in windows(t)[:3]]
         version = write_model(
-            job.out, NAME, student.finder, rows, MentionFinder.OUTPUTS, vocabulary
+            job.out, spec.name, student.finder, rows, MentionFinder.OUTPUTS, vocabulary
         )
         nodes = 7
         inputs = (
@@ -105,18 +119,13 @@ class LinkedRecipe(Recipe, frozen=True):
             torch.tensor([0]),
         )
         write_module(
-            job.out / NAME / "linker.onnx",
+            job.out / spec.name / "linker.onnx",
             ServedLinker(student.linker),
             dict(zip(ServedLinker.INPUTS, inputs, strict=True)),
             ServedLinker.OUTPUTS,
         )
-        return ExtractorSpec(
-            name=NAME,
-            version=version,
-            types=tuple(job.catalogue.types),
-            decoder="mentions",
-            filler="linker",
-            detection_threshold=self.detection_threshold,
+        return spec.model_copy(
+            update={"version": version, "detection_threshold": self.detection_threshold}
         )
 
 
@@ -129,6 +138,7 @@ def _task(
     network: Network,
     stage: Stage,
     schedule: Schedule,
+    job: Job,
     corpus: Corpus,
     vocabulary: Vocabulary,
     teacher: Network | None = None,
@@ -136,7 +146,8 @@ def _task(
     on_gpu = schedule.torch_device().type == "cuda"
     tokens = stage.batch_tokens if on_gpu else min(stage.batch_tokens, _CPU_BATCH_TOKENS)
     stream = partial(_batches, corpus, stage.shares, vocabulary, tokens)
-    return LinkedTask(network, stream, stage.encoder_rate, stage.head_rate, lambda _: None, teacher)
+    score = partial(judge, job, vocabulary, _JUDGED if on_gpu else _JUDGED_ON_CPU)
+    return LinkedTask(network, stream, stage.encoder_rate, stage.head_rate, score, teacher)
 
 
 def _batches(

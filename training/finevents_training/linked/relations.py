@@ -25,12 +25,14 @@ def likeness(characters: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def relations(places: Tensor, same: Tensor, within: Tensor) -> Tensor:
-    """`[b, i, j, RELATIONS]`, from `places[b, i, start or end, landmark]`."""
-    starts, ends = places[:, :, 0], places[:, :, 1]
-    ahead = starts.unsqueeze(1) - ends.unsqueeze(2)  # from the end of i to the start of j
-    follows = (ahead[..., :1] >= 0).float()
-    distance = (ahead.clamp(min=0) + 1).log() * torch.tensor([0.3, 0.6, 0.6, 0.5]).to(places)
-    adjacent = torch.cat([ahead[..., :1] <= 2, ahead[..., 1:] <= 0], 3).float() * follows
-    forwards = torch.cat([follows, distance, adjacent[..., :3]], 3)
-    alike = torch.stack([same, within, within.transpose(1, 2), (within > 0.99).float()], 3)
-    return torch.cat([forwards, forwards.transpose(1, 2), alike], 3)
+    """`[b, RELATIONS, i, j]`, from `places[b, i, start or end, landmark]`."""
+    starts, ends = places.permute(2, 0, 3, 1).unbind(0)
+    ahead = starts.unsqueeze(2) - ends.unsqueeze(3)  # from the end of i to the start of j
+    characters, breaks = ahead[:, :1], ahead[:, 1:3]
+    follows = (characters >= 0).float()
+    scales = torch.tensor([0.3, 0.6, 0.6, 0.5], device=places.device)[:, None, None]
+    distance = (ahead.clamp(min=0) + 1).log() * scales
+    adjacent = torch.cat([characters <= 2, breaks <= 0], 1).float() * follows
+    forwards = torch.cat([follows, distance, adjacent], 1)
+    alike = torch.stack([same, within, within.transpose(1, 2), (within > 0.99).float()], 1)
+    return torch.cat([forwards, forwards.transpose(2, 3), alike], 1)

@@ -14,10 +14,10 @@ from finevents_training.synthetic.names import Names
 from finevents_training.synthetic.render import Alternatives, render
 from finevents_training.synthetic.syntax import Block, TemplateError, Use, parse, walk
 
-Genre = Literal["flash", "announcement"]
+Genre = Literal["flash", "story", "announcement"]  # a story is written out, and hardly varies
 
 TEMPLATES = Path(__file__).parent / "templates"
-FOLDERS: dict[Genre, str] = {"flash": "flashes", "announcement": "announcements"}
+FOLDERS: dict[Genre, str] = {"flash": "flashes", "story": "stories", "announcement": "announcements"}
 ANNOUNCEMENT_SHARE = 0.25
 
 

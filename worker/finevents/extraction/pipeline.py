@@ -1,12 +1,13 @@
 """The one way from news to events, shared by the commands, the worker and evaluation."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
 from finevents.extraction.detection import Detector
@@ -25,12 +26,21 @@ from finevents.values.securities import Securities
 if TYPE_CHECKING:
     from finevents.settings import Settings
 
-_BATCH_CHARACTERS = 100_000  # what `extract_many` reads ahead
 _TASK_CHARACTERS = 2_000  # what a thread takes at a time: enough to be worth the handover
 _REQUESTS_IN_FLIGHT = 8  # threads that wait on Triton cost nothing, and keep it fed
 
-T = TypeVar("T")
 Item = str | News | Mapping[str, Any]
+
+
+class _Part(NamedTuple):
+    """A passage of an item. An item with nothing to read has one without windows."""
+
+    news: News
+    passage: Passage
+    is_last: bool
+
+
+_Found = tuple[_Part, list[Record]]
 
 
 class Extractor:
@@ -58,7 +68,8 @@ class Extractor:
         self._timezone = ZoneInfo(timezone)
         self._detector = Detector(models, self.backend)
         self._readers = [(spec, self._reader(spec)) for spec in manifest.extractors]
-        self._pool = ThreadPoolExecutor(threads or usable_cores(), "extract")
+        self._threads = threads or usable_cores()
+        self._pool = ThreadPoolExecutor(self._threads, "extract")
 
     @classmethod
     def from_settings(cls, settings: "Settings") -> Self:
@@ -83,20 +94,11 @@ class Extractor:
 
     def extract_many(self, items: Iterable[Item]) -> Iterator[Event]:
         """The events of all items, in order. Faster than one by one, in bounded memory."""
-        for batch in _runs(map(self._news, items), lambda n: n.size + 1, _BATCH_CHARACTERS):
-            yield from chain.from_iterable(self.extract_batch(batch))
+        return chain.from_iterable(self._extract(map(self._news, items)))
 
     def extract_batch(self, batch: Sequence[News]) -> list[list[Event]]:
         """Each item's events. A withdrawn item has none."""
-        documents = [Document(None) if n.withdrawn else Document(n.text, n.title) for n in batch]
-        parts = [[Passage(d, windows) for windows in passages(d.text)] for d in documents]
-        tasks = list(_runs(chain.from_iterable(parts), _size, _TASK_CHARACTERS))
-        run = self._pool.map if len(tasks) > 1 else map
-        found = chain.from_iterable(run(self._read, tasks))
-        return [
-            self._events(news, document, [record for _ in part for record in next(found)])
-            for news, document, part in zip(batch, documents, parts, strict=True)
-        ]
+        return list(self._extract(batch))
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -121,22 +123,46 @@ class Extractor:
 
         return TaggingReader(self.bundle, spec, self.backend)
 
-    def _read(self, task: Sequence[Passage]) -> list[list[Record]]:
-        scores = self._detector.score(task)
+    def _extract(self, items: Iterable[News]) -> Iterator[list[Event]]:
+        """Cleans ahead and builds events behind, on this thread, while the pool runs the models."""
+        records: list[Record] = []
+        for part, found in self._in_order(_runs(_parts(items))):
+            records += found
+            if part.is_last:
+                yield self._events(part.news, part.passage.document, records)
+                records = []
+
+    def _in_order(self, tasks: Iterator[list[_Part]]) -> Iterator[_Found]:
+        """Only a few tasks wait in the pool, so a long item cannot hold up another caller."""
+        first = list(islice(tasks, 2))
+        if len(first) < 2:  # not worth a handover
+            yield from chain.from_iterable(map(self._read, first))
+            return
+        running: deque[Future[list[_Found]]] = deque()
+        for task in chain(first, tasks):
+            running.append(self._pool.submit(self._read, task))
+            if len(running) > self._threads + 1:
+                yield from running.popleft().result()
+        while running:
+            yield from running.popleft().result()
+
+    def _read(self, task: Sequence[_Part]) -> list[_Found]:
+        readable = {index: part.passage for index, part in enumerate(task) if part.passage.windows}
+        scores = dict(zip(readable, self._detector.score([*readable.values()]), strict=True))
         records: list[list[Record]] = [[] for _ in task]
         taken: set[str] = set()
         for spec, reader in self._readers:
             names = [name for name in spec.types if name not in taken]
             taken.update(names)
             wanted = {}
-            for index, passage in enumerate(task):
+            for index, passage in readable.items():
                 # A type that the detector does not know is always looked for.
                 served = {name: scores[index].get(name, 1.0) for name in names}
                 if types := {n: s for n, s in served.items() if s >= spec.detection_threshold}:
                     wanted[index] = replace(passage, types=types)
-            for index, found in zip(wanted, reader.read(list(wanted.values())), strict=True):
+            for index, found in zip(wanted, reader.read([*wanted.values()]), strict=True):
                 records[index] += [r for r in found if r.confidence >= self.min_confidence]
-        return records
+        return list(zip(task, records, strict=True))
 
     def _events(self, news: News, document: Document, records: list[Record]) -> list[Event]:
         return build_events(
@@ -150,19 +176,23 @@ class Extractor:
         )
 
 
-def _size(passage: Passage) -> int:
-    return sum(window.end - window.start for window in passage.windows)
+def _parts(items: Iterable[News]) -> Iterator[_Part]:
+    for news in items:
+        document = Document(None) if news.withdrawn else Document(news.text, news.title)
+        found = passages(document.text) or [[]]
+        for number, windows in enumerate(found, 1):
+            yield _Part(news, Passage(document, windows), number == len(found))
 
 
-def _runs(things: Iterable[T], size: Callable[[T], int], enough: int) -> Iterator[list[T]]:
-    """Consecutive things, cut wherever their sizes have added up to enough."""
-    run: list[T] = []
-    total = 0
-    for thing in things:
-        run.append(thing)
-        total += size(thing)
-        if total >= enough:
+def _runs(parts: Iterable[_Part]) -> Iterator[list[_Part]]:
+    """Consecutive parts, cut wherever they add up to a task."""
+    run: list[_Part] = []
+    characters = 0
+    for part in parts:
+        run.append(part)
+        characters += 1 + sum(window.end - window.start for window in part.passage.windows)
+        if characters >= _TASK_CHARACTERS:
             yield run
-            run, total = [], 0
+            run, characters = [], 0
     if run:
         yield run

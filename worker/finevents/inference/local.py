@@ -11,6 +11,7 @@ import onnxruntime
 from finevents.errors import SetupError
 from finevents.inference.backend import Outputs
 from finevents.inference.bundle import Bundle, ModelSpec
+from finevents.inference.padding import bucket, pad_to
 from finevents.inference.vocabulary import Tokens
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
@@ -27,15 +28,17 @@ def usable_cores(quota_file: Path = _CPU_QUOTA) -> int:
 class Graph:
     """One ONNX graph on one thread. Callers bring their own threads, which scales better."""
 
-    def __init__(self, path: Path, provider: str = _CPU) -> None:
+    def __init__(self, path: Path, cuda: bool = False) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # one plan for each input shape would pile up
         options.log_severity_level = 3
+        provider = (_CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}) if cuda else _CPU
         try:
             self._session = onnxruntime.InferenceSession(path, options, [provider])
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise SetupError(f"cannot load {path}: {error}") from error
+        self.on_gpu = _CUDA in self._session.get_providers()
         self._outputs = [output.name for output in self._session.get_outputs()]
 
     def __call__(self, inputs: Outputs) -> Outputs:
@@ -43,13 +46,15 @@ class Graph:
 
 
 class LocalBackend:
-    """Runs each row alone: nothing is padded, and a window's work stays in the CPU's cache."""
+    """Runs each row alone, so that its work stays in the CPU's cache and no other row can sway it."""
 
     def __init__(self, bundle: Bundle) -> None:
-        self._graphs = {model.name: Graph(bundle.graph(model)) for model in bundle.manifest.models}
+        self._graphs = {model.name: _load(bundle, model) for model in bundle.manifest.models}
 
     def run(self, model: ModelSpec, rows: Sequence[Tokens]) -> list[Outputs]:
         graph = self._graphs[model.name]
+        if graph.on_gpu:  # which plans its kernels anew for every shape
+            rows = [pad_to(row, tuple(map(bucket, row.shape))) for row in rows]
         return [
             {name: batch[0] for name, batch in graph({"tokens": row[np.newaxis]}).items()}
             for row in rows
@@ -60,3 +65,12 @@ class LocalBackend:
 
     def close(self) -> None:
         self._graphs.clear()
+
+
+def _load(bundle: Bundle, model: ModelSpec) -> Graph:
+    """With onnxruntime-gpu and a GPU, the unquantised graph; CUDA has no kernels for int8 ones."""
+    if _CUDA in onnxruntime.get_available_providers() and bundle.weights(model).is_file():
+        onnxruntime.preload_dlls()
+        if (graph := Graph(bundle.weights(model), cuda=True)).on_gpu:
+            return graph
+    return Graph(bundle.graph(model))
