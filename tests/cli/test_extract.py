@@ -56,5 +56,6 @@ def test_text_stays_text_in_every_format(capsys):
         assert not set("\x1b\x9b\u202e\u2028") & set(shown[format])
     assert printed(shown[Format.jsonl]) == odd.events
     assert "[red]甲" in shown[Format.table] and ":smile:" in shown[Format.table]
+    assert shown[Format.csv].startswith("\ufeffposition,")
     (row,) = csv.DictReader(io.StringIO(shown[Format.csv]))
     assert row["news_id"] == "'=1+1" and "shares=3000000 shares" in row["arguments"]

@@ -119,6 +119,8 @@ class EventPrinter:
         self.count = 0
         self._csv = csv.writer(sys.stdout, lineterminator="\n")
         if self.format is Format.csv:
+            if sys.stdout.seekable() and not sys.stdout.isatty() and not sys.stdout.tell():
+                sys.stdout.write("\ufeff")  # Excel needs it in a file; programs in a pipe do not
             self._csv.writerow([*_CSV_FIELDS, "symbols", "arguments"])
 
     def write(self, events: Iterable[Event], news: News | None = None) -> None:
