@@ -145,7 +145,7 @@ class Trial:
         runs its schedule faster, and its figures show how many steps it made."""
         task.module.to(Schedule(steps=1).torch_device())  # starts CUDA while the row waits
         self.turn.wait()
-        seconds = max(self.experiment.left - (1 - row.ends_by) * self.options.seconds, 3)
+        seconds = max(self.experiment.left - (1 - row.ends_by) * self.options.seconds, 8)
         steps = max(round(row.steps * self.options.scale), 1)
         seed = self.options.seed
         schedule = Schedule(

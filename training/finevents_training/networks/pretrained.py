@@ -73,7 +73,10 @@ def _load(loader: Any, name: str, **options: Any) -> Any:
 
 @cache
 def _tokenizer(name: str) -> Any:
-    return _load(transformers.AutoTokenizer, name)
+    tokenizer = _load(transformers.AutoTokenizer, name)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # what a folder without one gives
+        raise SetupError(f"the encoder {name} has no tokenizer files")
+    return tokenizer
 
 
 def _model(name: str, layers: int | None) -> Any:
