@@ -53,14 +53,14 @@ BEGIN
     RETURN json_build_array(versions, events, stories, letters)::text;
 END $$;
 
--- Stores a plan. Returns nulls, having changed nothing, if look_up's answer is no longer the one
--- with the digest `assumed`.
+-- Stores a plan. If look_up's answer is no longer the one with the digest `assumed`, it changes
+-- nothing and gives only the new answer, provided that is short.
 --
 -- Writers take turns from the lock to their commit, so positions become visible in order. The
--- answer is small and a call is its own transaction, so a frozen client cannot keep the lock.
+-- result is small and a call is its own transaction, so a frozen client cannot keep the lock.
 CREATE FUNCTION finevents.write_batch(
     lock_key bigint, question jsonb, assumed bytea, plan jsonb,
-    OUT last_position bigint, OUT stamp timestamptz, OUT new_dead_letters integer)
+    OUT last_position bigint, OUT stamp timestamptz, OUT new_dead_letters integer, OUT answer text)
 LANGUAGE plpgsql
 SET enable_seqscan = off SET enable_bitmapscan = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
@@ -72,9 +72,13 @@ DECLARE
         FROM jsonb_populate_recordset(NULL::finevents.revisions, plan -> 'revisions') AS planned);
 BEGIN
     PERFORM pg_advisory_xact_lock(lock_key);
-    IF sha256(convert_to(finevents.look_up(question), 'UTF8')) <> assumed THEN
+    answer := finevents.look_up(question);
+    IF sha256(convert_to(answer, 'UTF8')) <> assumed THEN
+        -- What fits the server's send buffer is not sent until the lock is released.
+        answer := CASE WHEN octet_length(answer) < 7000 THEN answer END;
         RETURN;
     END IF;
+    answer := NULL;
 
     IF plan -> 'replaced' <> '[]' THEN
         UPDATE finevents.news_versions SET is_current = false

@@ -71,7 +71,7 @@ def events(
         schema.check(database)
         where = Filter(
             types=_among("type", _split(types), views.types(database)),
-            symbols=[full for symbol in _split(symbols) for full in _with_exchanges(symbol)],
+            symbols=_split(symbols),
             party=party,
             statuses=_among("status", _split(statuses), get_args(Status)),
             sources=sources or (),
@@ -139,9 +139,3 @@ def _among(flag: str, values: list[str], known: Sequence[str]) -> list[str]:
     if unknown := [value for value in values if value not in known]:
         raise SetupError(f"--{flag}: {unknown[0]!r} is not one of {', '.join(known)}")
     return values
-
-
-def _with_exchanges(symbol: str) -> list[str]:
-    if "." in symbol:
-        return [symbol.upper()]
-    return [f"{symbol}.{exchange}" for exchange in ("SH", "SZ", "BJ")] + [f"{symbol:0>5}.HK"]

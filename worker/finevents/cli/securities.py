@@ -7,7 +7,6 @@ import typer
 
 from finevents.cli import options
 from finevents.cli.output import print_table
-from finevents.errors import BadInputError
 from finevents.settings import load_settings
 from finevents.store import Store, schema
 from finevents.values.securities import Securities
@@ -27,8 +26,6 @@ def load(
     """Replace the list. Running workers take it up by themselves."""
     url = load_settings(database_url=database_url).require_database_url()
     securities = Securities.load(file)
-    if not securities:
-        raise BadInputError(f"{file} lists no securities; the stored list is unchanged")
     with Store(url) as store:
         schema.check(store.database)
         store.securities.replace(securities)

@@ -4,8 +4,8 @@ import re
 import socket
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import psycopg2
@@ -48,37 +48,28 @@ class Database:
             isolation_level="AUTOCOMMIT",
             max_overflow=-1,
             pool_use_lifo=True,
+            pool_reset_on_return=None,  # nothing to roll back: a failed connection is dropped
             use_native_hstore=False,
         )
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """A connection whose failures are raised as `FineventsError`."""
-        try:
-            with self._engine.connect() as connection:
-                try:
-                    yield connection
-                except DBAPIError as error:
-                    if isinstance(self._classify(error.orig), UnavailableError):
-                        # It may be to a former primary, so the next call connects afresh.
-                        connection.invalidate()
-                    raise
-        except DBAPIError as error:
-            # The original error quotes the statement, and with it the text of articles.
-            raise self._classify(error.orig) from None
-        except psycopg2.Error as error:
-            raise self._classify(error) from None
+        with self._borrow(self._engine.connect) as connection:
+            yield connection
+
+    @contextmanager
+    def cursor(self) -> Iterator["Cursor"]:
+        """Likewise, for the calls that a flash waits for: a fifth of a millisecond less each."""
+        with self._borrow(self._engine.raw_connection) as connection:
+            yield connection.cursor()
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         with self.connect() as connection:
             connection.exec_driver_sql("BEGIN")
-            try:
-                yield connection
-                connection.exec_driver_sql("COMMIT")
-            except BaseException:
-                connection.invalidate()  # hanging up rolls back, and cannot itself hang
-                raise
+            yield connection
+            connection.exec_driver_sql("COMMIT")
 
     def run(self, sql: str, parameters: Mapping[str, Any] | None = None) -> list[Any]:
         """Runs the statements as one transaction in one round trip; gives the last one's rows."""
@@ -89,6 +80,23 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
+    @contextmanager
+    def _borrow(self, connect: Callable[[], Any]) -> Iterator[Any]:
+        try:
+            with closing(connect()) as connection:
+                try:
+                    yield connection
+                except BaseException:
+                    # Hanging up rolls back and cannot itself hang, and after a failover the next
+                    # call finds the new primary.
+                    connection.invalidate()
+                    raise
+        # The original errors quote the statement, and with it the text of articles.
+        except DBAPIError as error:
+            raise _classify(error.orig) from None
+        except psycopg2.Error as error:
+            raise _classify(error) from None
+
     def _open(self) -> Any:
         defaults = {
             "application_name": "finevents",
@@ -98,7 +106,7 @@ class Database:
         connection = psycopg2.connect(
             **{**defaults, **self._parameters, "client_encoding": "utf8"},
             connection_factory=_Connection,
-            cursor_factory=_Cursor,
+            cursor_factory=Cursor,
         )
         connection.timeout = self.timeout
         connection.autocommit = True
@@ -119,23 +127,18 @@ class Database:
         )
         return connection
 
-    def _classify(self, error: BaseException | None) -> FineventsError:
-        code = getattr(error, "pgcode", None) or ""
-        # Only the first line: the others can quote a row.
-        message = str(error).strip().partition("\n")[0]
-        if code in _NEEDS_MIGRATING:
-            return SetupError(f"PostgreSQL: {message}; run `finevents migrate`")
-        if code.startswith(_BAD_ROW):
-            return BadInputError(f"PostgreSQL rejected it: {message[:300]}")
-        if code.startswith(_SETUP) or (not code and _REFUSED.search(message)):
-            return SetupError(f"PostgreSQL refused: {message}")
-        return UnavailableError(f"PostgreSQL is unavailable: {message}")
 
-
-def allow(connection: Connection, seconds: float) -> str:
-    """Gives the next statement a timeout of its own; returns the SQL to put in front of it."""
-    connection.connection.driver_connection.next_timeout = seconds  # type: ignore[union-attr]
-    return f"SET LOCAL statement_timeout = {round(seconds * 1000)};"
+def _classify(error: BaseException | None) -> FineventsError:
+    code = getattr(error, "pgcode", None) or ""
+    # Only the first line: the others can quote a row.
+    message = str(error).strip().partition("\n")[0]
+    if code in _NEEDS_MIGRATING:
+        return SetupError(f"PostgreSQL: {message}; run `finevents migrate`")
+    if code.startswith(_BAD_ROW):
+        return BadInputError(f"PostgreSQL rejected it: {message[:300]}")
+    if code.startswith(_SETUP) or (not code and _REFUSED.search(message)):
+        return SetupError(f"PostgreSQL refused: {message}")
+    return UnavailableError(f"PostgreSQL is unavailable: {message}")
 
 
 def _parse(url: str) -> dict[str, str]:
@@ -158,17 +161,17 @@ def _parse(url: str) -> dict[str, str]:
 
 class _Connection(psycopg2.extensions.connection):  # type: ignore[misc]
     timeout: float
-    next_timeout: float | None = None
 
 
-class _Cursor(psycopg2.extensions.cursor):  # type: ignore[misc]
-    def execute(self, query: Any, vars: Any = None) -> None:
+class Cursor(psycopg2.extensions.cursor):  # type: ignore[misc]
+    def execute(self, query: Any, vars: Any = None, *, extra_seconds: int = 0) -> None:
         connection = self.connection
-        seconds = connection.next_timeout or connection.timeout
-        connection.next_timeout = None
+        seconds = connection.timeout + extra_seconds
+        if extra_seconds:
+            query = f"SET LOCAL statement_timeout = {round(seconds * 1000)}; {query}"
         _WATCHDOG.watch(connection, seconds + GRACE_SECONDS)
         try:
-            super().execute(query, vars)
+            super().execute(query, vars or None)  # with no values, a % is just a %
         finally:
             if not _WATCHDOG.release(connection):
                 connection.close()

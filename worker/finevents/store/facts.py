@@ -32,13 +32,19 @@ class Fact:
         self.shares = _extent(event, event_type, "shares")
         self.money = _extent(event, event_type, "money")
 
+    def is_near(self, other: "Fact") -> bool:
+        """The quick part of `repeats`, which the database can do too."""
+        return (
+            _overlap(self.shares, other.shares)
+            and _overlap(self.money, other.money)
+            and abs(self.told_at - other.told_at) <= STORY_WINDOW
+        )
+
     def repeats(self, other: "Fact") -> bool:
         mine, theirs = self.event, other.event
         if not (
             self.event_type
-            and _overlap(self.shares, other.shares)
-            and _overlap(self.money, other.money)
-            and abs(self.told_at - other.told_at) <= STORY_WINDOW
+            and self.is_near(other)
             and (mine.type, mine.status) == (theirs.type, theirs.status)
             and same_parties(mine, theirs, self.event_type)
         ):

@@ -14,13 +14,15 @@ from finevents.store.records import Outgoing
 DEFAULT_LEASE = 5.0
 
 # Losing one of these commits in a crash only causes a repeat, so none waits for the disk.
-_NO_FLUSH = "SET LOCAL synchronous_commit = off;"
+# The table's statistics mostly say "empty" while its pages are full of deleted rows.
+_SETTINGS = "SET LOCAL synchronous_commit = off; SET LOCAL enable_seqscan = off;"
+_DELETE = "DELETE FROM finevents.outbox WHERE position = ANY (%s)"
 _CLAIM = """
     WITH claimed AS (
         UPDATE finevents.outbox SET due_at = now() + %(lease)s * interval '1 second'
         WHERE position = ANY (ARRAY(
             SELECT position FROM finevents.outbox AS waiting
-            WHERE due_at <= now() {only} AND NOT EXISTS (
+            WHERE due_at <= now() AND NOT EXISTS (
                 SELECT FROM finevents.outbox AS earlier
                 WHERE earlier.event_id = waiting.event_id AND earlier.position < waiting.position
                 OFFSET 0)
@@ -35,15 +37,14 @@ class Outbox:
         self._database = database
         self.lease = lease
 
-    def claim(self, limit: int = 500, *, event_ids: Sequence[str] | None = None) -> list[Outgoing]:
+    def claim(self, limit: int = 500) -> list[Outgoing]:
         """Leases what is due, oldest first: what a publisher left, corrections, reprocessing.
 
         A lease that ran out is due again, also to the publisher that held it.
         """
-        only = "" if event_ids is None else "AND event_id = ANY (%(ids)s)"
         [(positions,)] = self._database.run(
-            _NO_FLUSH + _CLAIM.format(only=only),
-            {"lease": self.lease, "limit": limit, "ids": list(event_ids or ())},
+            _SETTINGS + _CLAIM,
+            {"lease": self.lease, "limit": limit},
         )
         if not positions:
             return []
@@ -58,10 +59,8 @@ class Outbox:
     def acknowledge(self, positions: Sequence[int]) -> None:
         """Forgets revisions that the broker has acknowledged."""
         if positions:
-            self._database.run(
-                _NO_FLUSH + "DELETE FROM finevents.outbox WHERE position = ANY (%(positions)s)",
-                {"positions": "{" + ",".join(map(str, positions)) + "}"},
-            )
+            with self._database.cursor() as cursor:
+                cursor.execute(_SETTINGS + _DELETE, ["{" + ",".join(map(str, positions)) + "}"])
 
     def backlog(self) -> tuple[int, float]:
         """How many revisions wait, and the age of the oldest in seconds."""

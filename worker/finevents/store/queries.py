@@ -29,7 +29,7 @@ class Filter:
     """An event must meet every condition that is given, and any one value of each."""
 
     types: Sequence[str] = ()
-    symbols: Sequence[str] = ()
+    symbols: Sequence[str] = ()  # 600000.SH, or a bare code
     party: str | None = None  # any part of a name
     statuses: Sequence[str] = ()
     sources: Sequence[str] = ()
@@ -45,7 +45,8 @@ class Filter:
         found = [name.in_(list(map(storable, values))) for name, values in lists if values]
         conditions: list[ColumnElement[bool]] = [*found]
         if self.symbols:
-            conditions.append(c.symbols.overlap(list(map(storable, self.symbols))))
+            symbols = [full for each in self.symbols for full in _with_exchanges(storable(each))]
+            conditions.append(c.symbols.overlap(symbols))
         if self.party:
             names = select(func.finevents.parties_like(storable(self.party))).scalar_subquery()
             conditions.append(c.parties.overlap(cast(names, ARRAY(Text))))
@@ -99,10 +100,6 @@ class Queries:
         for start in range(0, len(positions), _PAGE):
             yield from self._read(c.position.in_(positions[start : start + _PAGE]))
 
-    def feed(self, where: Filter = EVERYTHING, *, after: int, limit: int = _PAGE) -> list[Event]:
-        """The next revisions, withdrawals included."""
-        return self._read(_REVISIONS.position > after, *where.conditions(), limit=limit)
-
     def catch_up(
         self, where: Filter = EVERYTHING, *, after: int
     ) -> Iterator[tuple[int, list[Event]]]:
@@ -113,7 +110,7 @@ class Queries:
         """
         head = max(self.head(), after)
         for last in [*range(after + _PAGE, head, _PAGE), head]:
-            yield last, self._between(where, after, last) if last > after else []
+            yield last, self.between(where, after, last) if last > after else []
             after = last
 
     def follow(
@@ -153,12 +150,8 @@ class Queries:
         )
         return read_news(*rows[0]) if rows and rows[0].original else None
 
-    def workers(self) -> list[dict[str, Any]]:
-        """The rows of `feed_status`."""
-        rows = self._database.run("SELECT * FROM finevents.feed_status ORDER BY worker")
-        return [row._asdict() for row in rows]
-
-    def _between(self, where: Filter, after: int, last: int) -> list[Event]:
+    def between(self, where: Filter, after: int, last: int) -> list[Event]:
+        """One page of `catch_up`: the revisions after one position, up to and with another."""
         c = _REVISIONS
         span = c.position.between(after + 1, last)
         if not (conditions := where.conditions()):
@@ -168,11 +161,17 @@ class Queries:
         matches = or_(and_(*conditions), c.id.in_(once_matched.correlate(None)))
         return self._read(span, matches)
 
-    def _read(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Event]:
+    def _read(self, *conditions: ColumnElement[bool]) -> list[Event]:
         c = _REVISIONS
         query = select(c.message, c.position, c.stored_at).where(*conditions)
-        return [read_event(*row) for row in self._rows(query.order_by(c.position).limit(limit))]
+        return [read_event(*row) for row in self._rows(query.order_by(c.position))]
 
     def _rows(self, query: Select[*tuple[Any, ...]]) -> Sequence[Any]:
         with self._database.connect() as connection:
             return connection.execute(query).all()
+
+
+def _with_exchanges(symbol: str) -> list[str]:
+    if "." in symbol:
+        return [symbol.upper()]
+    return [f"{symbol}.{exchange}" for exchange in ("SH", "SZ", "BJ")] + [f"{symbol:0>5}.HK"]

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 
 from finevents.store.facts import Fact
 
-_RECENT = 200  # stories looked at under one key, as in look_up in the migrations
+# Under one key, as in look_up in the migrations: stories looked at, and compared in full.
+_RECENT, _COMPARED = 200, 20
 
 
 class Stories:
@@ -31,10 +33,16 @@ class Stories:
 
         Events of one item are different facts, or they would have been merged.
         """
-        near = {index for key in fact.keys for index in self._by_key.get(key, ())[-_RECENT:]}
-        for index in sorted(near):
+
+        def is_candidate(index: int) -> bool:
             other_item, event_id, other = self._reports[index]
-            is_live = self._latest.get(event_id) is other
-            if other_item != item and is_live and fact.repeats(other):
-                return event_id
-        return None
+            return (
+                other_item != item and fact.is_near(other) and self._latest.get(event_id) is other
+            )
+
+        near: set[int] = set()
+        for key in fact.keys:
+            recent = reversed(self._by_key.get(key, [])[-_RECENT:])
+            near.update(islice(filter(is_candidate, recent), _COMPARED))
+        reports = (self._reports[index] for index in sorted(near))
+        return next((event_id for _, event_id, other in reports if fact.repeats(other)), None)

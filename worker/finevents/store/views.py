@@ -21,7 +21,6 @@ _DATE = [
     ("", "date", "finevents.first_day(@ ->> 'value')"),
     ("_max", "date", "finevents.first_day(@ ->> 'value_max')"),
     ("_precision", "text", "finevents.date_precision(@ ->> 'value')"),
-    ("_bound", "text", "@ ->> 'bound'"),
     _TEXT,
 ]
 _NUMBER = [
@@ -78,7 +77,7 @@ def update(connection: Connection, catalogue: Catalogue) -> list[str]:
             f" SELECT {', '.join(selected)} FROM finevents.events WHERE type = '{name}'"
         )
         for grant in grants:
-            connection.exec_driver_sql(grant, execution_options={"no_parameters": True})
+            connection.exec_driver_sql(grant)
         changed.append(view)
     return changed
 

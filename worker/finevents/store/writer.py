@@ -10,11 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import Connection
-
 from finevents.catalogue import Catalogue
 from finevents.errors import BadInputError, SetupError, UnavailableError
-from finevents.store.database import Database, allow
+from finevents.store.database import Cursor, Database
 from finevents.store.outbox import outgoing
 from finevents.store.plan import NOTHING_KNOWN, Entry, Plan, question
 from finevents.store.records import DeadLetter, Item, Written
@@ -70,38 +68,38 @@ class Writer:
 
     def _commit(self, batch: _Batch) -> Written:
         asked = question(batch.entries)
-        with self._database.connect() as connection:
-            # A lone flash is most often fresh news: assuming so saves a round trip.
-            is_lone = len(batch.entries) <= 1 and not batch.reprocess
-            if is_lone and (written := self._attempt(connection, batch, asked, NOTHING_KNOWN)):
-                return written
-            if written := self._attempt(connection, batch, asked):
-                return written
-        with self._database.transaction() as connection:
-            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
-            if written := self._attempt(connection, batch, asked):
-                return written
-        raise UnavailableError("the batch's rows in PostgreSQL kept changing")
+        with self._database.cursor() as cursor:
+            outcome: Written | str | None = None
+            if len(batch.entries) <= 1 and not batch.reprocess:
+                # A lone flash is most often fresh news: assuming so saves a round trip.
+                outcome = self._attempt(cursor, batch, asked, NOTHING_KNOWN)
+            if not isinstance(outcome, Written):
+                outcome = self._attempt(cursor, batch, asked, outcome)
+            if not isinstance(outcome, Written):
+                cursor.execute(f"BEGIN; SELECT pg_advisory_xact_lock({WRITE_LOCK})")
+                outcome = self._attempt(cursor, batch, asked, None)
+                cursor.execute("COMMIT")
+        if not isinstance(outcome, Written):
+            raise UnavailableError("the batch's rows in PostgreSQL kept changing")
+        return outcome
 
     def _attempt(
-        self, connection: Connection, batch: _Batch, asked: str, answer: str | None = None
-    ) -> Written | None:
-        """None if the answer was out of date, in which case nothing was written."""
-        if answer is None:
-            [answer] = self._call(connection, "look_up(%(question)s)", question=asked)
-            assert answer is not None
-        plan = self._plan(batch, answer)
+        self, cursor: Cursor, batch: _Batch, asked: str, answer: str | None
+    ) -> Written | str | None:
+        """If the answer proves out of date, nothing is written, and a newer one may come back."""
+        known: str = answer or _call(cursor, "look_up(%s)", asked)[0]
+        plan = self._plan(batch, known)
         if plan.is_empty:
             return Written(rejected=plan.rejected)
-        last_position, stored_at, dead_letters = self._call(
-            connection,
-            f"write_batch({WRITE_LOCK}, %(question)s, decode(%(assumed)s, 'hex'), %(plan)s)",
-            question=asked,
-            assumed=hashlib.sha256(answer.encode()).hexdigest(),
-            plan=plan.to_json(batch.lease),
+        last_position, stored_at, dead_letters, answer = _call(
+            cursor,
+            f"write_batch({WRITE_LOCK}, %s, decode(%s, 'hex'), %s)",
+            asked,
+            hashlib.sha256(known.encode()).hexdigest(),
+            plan.to_json(batch.lease),
         )
         if last_position is None:
-            return None
+            return answer
         leased = [
             outgoing(position, event.id, message, stored_at)
             for position, (event, message) in enumerate(plan.revisions, last_position + 1)
@@ -118,11 +116,11 @@ class Writer:
             plan.add_dead_letter(letter)
         return plan
 
-    def _call(self, connection: Connection, function: str, **arguments: str) -> Sequence[Any]:
-        sql = f"SELECT * FROM finevents.{function}"
-        if extra := sum(map(len, arguments.values())) // _CHARACTERS_A_SECOND:
-            sql = allow(connection, self._database.timeout + extra) + sql
-        return connection.exec_driver_sql(sql, arguments).one()
+
+def _call(cursor: Cursor, function: str, *arguments: str) -> Any:
+    extra = sum(map(len, arguments)) // _CHARACTERS_A_SECOND
+    cursor.execute(f"SELECT * FROM finevents.{function}", arguments, extra_seconds=extra)
+    return cursor.fetchone()
 
 
 def _letters(rejected: Sequence[tuple[Item, str]]) -> list[DeadLetter]:
