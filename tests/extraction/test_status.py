@@ -60,11 +60,14 @@ def test_the_wording_decides_when_the_model_gives_no_status(event_type, marked, 
         ),
         (
             "share_pledge",
-            "关于股东股份解除质押的公告\n股东 股数 质押开始日期 质押解除日期\n{pledgor:远岫投资} {shares:8000000}",
+            "关于股东股份解除质押的公告\n股东 股数 质押开始日期 质押解除日期\n"
+            "{pledgor:远岫投资} {shares:8000000}",
             "ended",
         ),
         ("share_freeze", "{holder:远岫投资}被冻结的{shares:800万股}已解冻", "ended"),
         ("acquisition", "{acquirer:松屿电气}决定终止收购{target:岚汀能源}", "ended"),
+        ("acquisition", "{acquirer:松屿电气}已完成以3亿元收购{target:岚汀能源}", "occurred"),
+        ("acquisition", "{acquirer:松屿电气}拟收购{target:岚汀能源}", "planned"),
         ("bankruptcy", "网传{company:青禾纸业}已申请破产的消息不属实", "denied"),
         ("bankruptcy", "{company:青禾纸业}否认破产传闻", "denied"),
         ("bankruptcy", "有媒体报道{company:青禾纸业}即将破产。公司回应：纯属谣言。", "denied"),
@@ -81,6 +84,7 @@ def test_plain_wording_overrules_the_model(event_type, marked, expected, given):
         ("acquisition", "{acquirer:松屿电气}收购{target:岚汀能源}", "planned"),
         ("acquisition", "{acquirer:松屿电气}收购{target:岚汀能源}，存在终止收购的风险", "planned"),
         ("acquisition", "{acquirer:松屿电气}不排除终止收购{target:岚汀能源}", "planned"),
+        ("acquisition", "交易告吹。{acquirer:松屿电气}年初称拟收购{target:岚汀能源}", "ended"),
         ("accident", "{company:青禾纸业}确认发生火灾，网传多人死亡不实", "occurred"),
         ("share_pledge", "{pledgor:远岫投资}质押{shares:8万股}，到期后解除质押", "occurred"),
         (
@@ -94,6 +98,13 @@ def test_the_model_decides_the_rest(event_type, marked, given):
     assert statuses(event_type, marked, given) == given
 
 
+def test_a_new_pledge_is_not_ended_by_the_release_before_it():
+    text = (
+        "{pledgor:远岫投资}{trigger:解除质押}{1.shares:6万股}，并将{2.shares:4万股}质押给临川银行"
+    )
+    assert statuses("share_pledge", text, "ended") == "ended occurred"
+
+
 def test_a_new_pledge_is_not_ended_by_its_term():
     assert statuses("share_pledge", PLEDGE_TABLE, "ended") == "occurred"
 
@@ -104,7 +115,8 @@ def test_a_new_pledge_is_not_ended_by_its_term():
     [
         "{pledgor:远岫投资}解除质押{1.shares:800万股}，同日再质押{2.shares:500万股}。",
         "{pledgor:远岫投资}将{shares:800万股}{1.trigger:解除质押}后再{2.trigger:质押}给临川银行。",
-        "关于股份解除质押及再质押的公告\n股东 解除质押股数 质押开始日期\n{pledgor:远岫投资} {1.shares:8000000}\n"
+        "关于股份解除质押及再质押的公告\n股东 解除质押股数 质押开始日期\n"
+        "{pledgor:远岫投资} {1.shares:8000000}\n"
         "股东 质押股数 质押开始日期\n远岫投资 {2.shares:5000000}",
     ],
 )

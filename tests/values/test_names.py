@@ -46,12 +46,14 @@ def test_a_names_value(marked, expected):
 
 
 def test_an_alias_and_its_full_name_are_one_party():
-    text = "{1.holder:临岫壹号}（以下简称“甲方”）减持{1.shares:9万股}。{2.holder:甲方}卖出{2.shares:9万股}"
+    text = "{1.holder:临岫壹号}（以下简称“甲方”）减持{1.shares:9万股}。"
+    text += "{2.holder:甲方}卖出{2.shares:9万股}"
     assert values(events("stake_decrease", text), "holder") == [["临岫壹号"]]
 
 
 def test_each_company_of_a_digest_speaks_for_itself():
-    text = "松屿电气公告，{1.winner:公司}中标{1.amount:1亿元}。青禾纸业公告，{2.winner:公司}中标{2.amount:2亿元}"
+    text = "松屿电气公告，{1.winner:公司}中标{1.amount:1亿元}。"
+    text += "青禾纸业公告，{2.winner:公司}中标{2.amount:2亿元}"
     assert values(events("bid_win", text), "winner") == [["松屿电气"], ["青禾纸业"]]
 
 
@@ -60,6 +62,11 @@ def test_the_shares_in_an_announcement_are_the_filers():
     (company,) = event.arguments["company"]
     assert company.text == company.value == "澄川科技股份有限公司"
     assert [(s.symbol, s.role) for s in event.securities] == [("609901.SH", "company")]
+
+
+def test_a_holder_is_not_the_company_whose_shares_it_sells():
+    text = FILING + "{holder:北渚实业}减持{shares:9万股}，{company:北渚实业}"
+    assert values(events("stake_decrease", text), "company") == [["澄川科技股份有限公司"]]
 
 
 @pytest.mark.parametrize(

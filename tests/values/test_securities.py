@@ -122,6 +122,7 @@ def test_a_list_as_people_save_it(tmp_path, content, encoding):
         (CSV + "609901.SH,SZ,甲,甲公司\n", "fit the code"),
         (CSV + "6099,SH,甲,甲公司\n", "6099 is not a code of SH"),
         (CSV + "609901,SH,,\n", "neither a short_name"),
+        ("code,exchange,name\n609901,SH,甲\n", "no column short_name"),
         (CSV, "no securities"),
         ("a,b\n1,2\n", "no header"),
     ],

@@ -116,12 +116,14 @@ def _name_the_issuer(
 ) -> None:
     """An announcement about shares seldom says whose they are: they are the filer's own."""
     role = event_type.roles.get(ISSUER)
-    if ISSUER in fact.roles or not role or role.kind != "name" or "shares" not in event_type.roles:
+    if not role or role.kind != "name" or "shares" not in event_type.roles:
         return
+    others = {f.argument.value for r, found in fact.roles.items() if r != ISSUER for f in found}
+    if any(filled.argument.value not in others for filled in fact.roles.get(ISSUER, [])):
+        return  # it is named, and not by a model's slip as its own holder
     filer = reader.filers.header
     if not filer or not filer.span or _OTHER_SHARES.search(document.text, 0, OPENING // 3):
         return
-    values = [filled.argument.value for values in fact.roles.values() for filled in values]
-    if not any(value and filer.is_named(value) for value in values):
+    if not any(value and filer.is_named(value) for value in others):
         mention = Mention(*filer.span, fact.confidence)
         fact.roles[ISSUER] = [reader.fill(mention, ISSUER, "name", fact.status)]

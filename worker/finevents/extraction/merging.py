@@ -1,6 +1,5 @@
 """One event for one fact, however often the headline, the body and overlapping passages tell it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from decimal import Decimal
@@ -11,6 +10,7 @@ from finevents.values.compare import conflict, significant_digits
 from finevents.values.patterns import pattern
 
 _CANDIDATES = 6  # compared under each key, so that a table of any length costs linear time
+_DIGITS = pattern(r"[1-9一二三四五六七八九十][0-9,.一二三四五六七八九十]*")
 _SUMMED = pattern(r"(?:[合累总共]计|总共|一共)[^,。;]{0,24}\Z")
 
 
@@ -63,7 +63,8 @@ def _retells(host: Fact, fact: Fact) -> bool:
     """A headline, or another passage, may lack the words that gave the host its status."""
     if not host.figure or not fact.figure or host.figure.unit != fact.figure.unit:
         return False
-    return fact.in_headline or (host.place, host.trigger) == (fact.place, fact.trigger)
+    same_words = (host.place, host.trigger) == (fact.place, fact.trigger)
+    return fact.in_headline or (same_words and _covers(host, fact))
 
 
 def _covers(host: Fact, fact: Fact) -> bool:
@@ -88,8 +89,8 @@ def _agree(first: Filled, second: Filled, role: Role) -> bool:
         return a.value == b.value
     if role.kind != "name" and (a.value is None or b.value is None):
         # Without values, only the digits can show that two figures or days differ.
-        digits = [re.sub(r"\D", "", argument.text) for argument in (a, b)]
-        return digits[0].endswith(digits[1]) or digits[1].endswith(digits[0])
+        digits = [reversed(_DIGITS.findall(argument.text)) for argument in (a, b)]
+        return all(one == other for one, other in zip(*digits, strict=False))
     if role.kind == "name" and a.value and b.value and _abridges(a.value, b.value):
         return True
     return not conflict(a, b, role.kind)

@@ -55,7 +55,7 @@ class Releases:
         return {cue.is_release for cue in near if cue.end > start}
 
     def column_above(self, place: int) -> bool | None:
-        """Whether the last cue is the title of a column of released shares; None if it is no title."""
+        """Whether the column above holds released shares; None if the last cue is no title."""
         index = bisect_left(self._cues, (place,))
         cue = self._cues[index - 1] if index else None
         return cue.is_release if cue and _COLUMN.match(self._text, cue.end) else None

@@ -14,6 +14,7 @@ from finevents.messages import Status
 from finevents.text.document import Document
 from finevents.values.patterns import pattern
 
+_OVER = ("ended", "denied")  # their wording usually quotes the plan or the deal that is over
 _REACH = 160  # how far from an event its own sentence is read
 _SENTENCE_END = pattern("[。;!?】]")
 _CLAUSE_END = pattern(r"[。;!?】,:]")
@@ -36,6 +37,7 @@ _HOLD_ENDING = pattern(
 _ANY_ENDING = pattern(
     rf"{_CALLED_OFF}|解[除押质冻约]|撤|届满|期满|到期|过期|失效|否决|被否|未获|不予|告吹|[废流]标|作废|暂[缓停]|停止"
     "|搁[浅置]|失败|折戟|夭折|泡汤|退出|取得联系|恢复|购回|赎回|结束|终结|驳回|释放|和解|不参与|未能|黄了"
+    "|[不未](?:批准|同意|通过|续)|拒绝|禁止|阻止"
 )
 
 _UNTRUE = "不属实|不实|失实|谣言|造谣|谣传|与事实不符|不符合事实|并无此事|纯属|子虚乌有|假消息"
@@ -51,7 +53,7 @@ _NEGATED = pattern(
     r"(?:(?:承诺|保证)[^。;]{0,40}?不(?:会|再|主动)?(?:(?:以|通过)\w{2,16})?|(?:[并从尚]?未(?!来|能|经|按|及时|披露)|没有|不存在|不会|暂不|暂?无(?![偿锡限线形人效]))[^,。;]{0,14})\Z"
 )
 _ANY_DENIAL = pattern(rf"{_UNTRUE}|否认|澄清|谣|[不未没无]")
-_CAN_OVERRULE = pattern(f"解[除押质冻]|{_CALLED_OFF}|{_UNTRUE}|否认|辟谣")
+_CAN_OVERRULE = pattern(f"[拟已预]|完成|解[除押质冻]|{_CALLED_OFF}|{_UNTRUE}|否认|辟谣")
 _CONFIRMED = pattern("(?<![未经])(?:确认|证实)(?![^。]{0,20}[不未没无])|确有|确实")
 _IS_RUMOUR = pattern(_RUMOUR)
 
@@ -66,6 +68,10 @@ _CUE = pattern(
 )
 _PLAN_AFTER = pattern(
     r"(?:公司)?(?:股[份票])?的?(?:计划|预案|方案|意向|预披露|候选|公示|不超|不低于|不少于)(?![^,。;]{0,8}(?:完[成毕]|届满|过半|进展|结果))"
+)
+_SAID_OUTRIGHT = pattern(
+    r"(?:(?P<plan>(?<![模虚原曾前])拟|(?<!前期|此前)预\Z)|(?<![含括])已(?:累计)?\Z|(?:已经?|宣布)完成了?)"
+    r"(?:以|[斥出耗]资)?[-+0-9A-Za-z.,数近超千万亿美港欧元轮]*\Z"
 )
 _DONE_AFTER = pattern(r"[^,。;]{0,10}(?:完[成毕](?!后)|了)")
 
@@ -92,10 +98,13 @@ class Statuses:
             return record.status
         is_hold = not set(WORDS).isdisjoint(event_type.triggers)
         released = is_hold and self._releases.exist
-        verdict = (released and self._release(record, place, in_table)) or self._verdict(
-            record, event_type, place, alone
-        )
-        if record.status is None or verdict.plain:
+        verdict = self._release(record, place, in_table) if released else None
+        if verdict and verdict.plain and (verdict.status == "ended" or record.status == "ended"):
+            return verdict.status
+        if not verdict or verdict.status != "ended":
+            verdict = self._verdict(record, event_type, place, alone)
+        overrules = verdict.plain and (verdict.status in _OVER or record.status not in _OVER)
+        if record.status is None or overrules:
             return verdict.status
         # A model's "ended" or "denied" needs some word for it, anywhere in the item.
         if record.status == "ended" and not released:
@@ -115,18 +124,24 @@ class Statuses:
             words += (self._text[record.trigger.start : record.trigger.end],)
         trigger = record.trigger[:2] if record.trigger else self._nearest(words, place)
         own = self._wording(*trigger) if trigger else None
-        if own and own.plain:
+        if own and own.plain and own.status in _OVER:
             return own
         if trigger and self._is_denied_later(*trigger):
             return _Verdict("denied", plain=event_type.single)
         headline = self._headline_says(words)
         happened = own and own.status == "occurred"
-        if headline and headline.status in ("ended", "denied") and (alone or not happened):
+        if headline and headline.status in _OVER and (alone or not happened):
             return headline._replace(plain=headline.plain and alone and not happened)
-        if self._is_capped(record):
+        if own and own.status in _OVER:
+            return own
+        if self._is_capped(record) and not (own and own.status == "planned"):
             return _Verdict("planned")
-        if found := own or (headline if alone else None):
-            return found
+        if own and trigger:
+            # A model can tie a figure to the trigger of another clause.
+            start, end = self._around(trigger[0], _CLAUSE_END)
+            return own._replace(plain=own.plain and start <= place < end)
+        if headline and alone:
+            return _Verdict(headline.status)
         start, _ = self._around(place, _SENTENCE_END)
         return (not trigger and _last_cue(self._text[start : place + 1])) or _Verdict("occurred")
 
@@ -178,18 +193,25 @@ class Statuses:
         return _wording(self._text[first:start], self._text[end:last])
 
     def _release(self, record: Record, place: int, in_table: bool) -> _Verdict | None:
-        """Reads outwards from the event, until the text speaks only of releases or only of holds."""
-        releases, ended = self._releases, _Verdict("ended", plain=True)
+        """Reads outwards from the event until the text tells of releases or holds alone."""
+        releases = self._releases
+        ended, new = _Verdict("ended", plain=True), _Verdict("occurred", plain=True)
         title = releases.between(*self._headline)
+        dated = "released_on" in record.arguments
         if in_table and (column := releases.column_above(place)) is not None:
-            return ended if column or title == {True} else None
-        sentence = releases.between(*self._around(place, _SENTENCE_END))
+            return ended if column or title == {True} else None if dated else new
+        start, end = self._around(place, _SENTENCE_END)
+        sentence = releases.between(start, end)
         trigger = releases.between(*record.trigger[:2]) if record.trigger else set()
-        if sentence == {True} or (trigger == {True} and True in sentence):
+        if sentence == {True}:
             return ended
-        if sentence == {True, False} and not trigger:
-            clause = releases.between(*self._around(place, _CLAUSE_END))
-            return ended if clause == {True} else None
+        if sentence == {True, False}:
+            first, last = self._around(place, _CLAUSE_END)
+            clause = releases.between(first, last)
+            if clause == {False} and True not in releases.between(last, end) and not dated:
+                return new  # released first, then pledged
+            if clause == {True} or trigger == {True}:
+                return ended
         if title == {True} or trigger == {True}:
             return _Verdict("ended", plain=not sentence)
         return _Verdict("ended") if "released_on" in record.arguments else None
@@ -231,6 +253,8 @@ def _wording(before: str, after: str) -> _Verdict | None:
         return _Verdict("ended")
     if _NEGATED.search(near):
         return _Verdict("denied")
+    if said := _SAID_OUTRIGHT.search(near):
+        return _Verdict("planned" if said["plan"] else "occurred", plain=True)
     if _PLAN_AFTER.match(after):
         return _Verdict("planned")
     cue = _last_cue(before)

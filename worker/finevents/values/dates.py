@@ -61,6 +61,8 @@ def read_date(
     opening = _OPENING.search(f"{before[-9:]}\t{inside[0]}")
     if opening and opening[0] and not _has_year(inside):
         before, inside = before[: -len(opening[0])], opening[0] + inside
+    if len(inside) == 4 and inside.isdigit():
+        inside, after = inside + "年", after.removeprefix("年")
     if not inside.isascii() and inside[-1] != "日" and (closing := _CLOSING.match(after)):
         inside += closing[0]
     if after.startswith(("内", "后")) and "月" not in inside:

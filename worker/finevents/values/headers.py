@@ -28,7 +28,7 @@ _COLUMN = pattern(
     r"|(?P<price>(?:[均单]\s?价|价\s?格)(?:区间)?)|(?P<percent>比\s?例|占\s?比))"
     r"(?!\s?的?\s?(?:占(?!\s?[公其总比])|比))"
 )
-_UNIT_LINE = pattern(rf"单\s?位\s?[:为]\s?((?:{CURRENCY}|[十百千万亿元股%、,;/ ]|币种:)+)")
+_UNIT_LINE = pattern(rf"单\s?位\s?[:为]\s?((?:{CURRENCY}|[十百千万亿元股%、,;/ ]|币种:){{1,30}})")
 _UNIT_LINE_ITEM = pattern(rf"(?=[^\s,/]){_LABEL}")
 # A page's boilerplate often lands between a flattened header and its rows.
 _TABLE_END = pattern(r"。(?<![漏致任]。)|\n\(?[一二三四五六七八九十]{1,2}[、)]|\n[0-9]、")

@@ -77,9 +77,10 @@ class Names:
     def __init__(self, document: Document, known: Iterable[tuple[int, int]]) -> None:
         self._document = document
         self._known = known
+        self._resolved: dict[str, str | None] = {}
 
     def full_name(self, name: str) -> str:
-        if "称" not in self._document.text:
+        if not self._definitions:
             return name
         key = name_key(name)
         if key not in self._resolved:
@@ -89,15 +90,11 @@ class Names:
         return self._resolved[key] or name
 
     @cached_property
-    def _resolved(self) -> dict[str, str | None]:
-        return {}
-
-    @cached_property
     def _definitions(self) -> dict[str, list[int]]:
         """For each alias, where the names that it is given to end."""
         ends: dict[str, list[int]] = {}
         text = self._document.text
-        for match in _DEFINITION.finditer(text):
+        for match in _DEFINITION.finditer(text) if "称" in text else ():
             if "合称" not in match[0]:
                 end = match.start() - text[match.start() - 1].isspace()
                 for alias in _ALIAS.findall(match[1]):

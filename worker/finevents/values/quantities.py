@@ -22,16 +22,16 @@ _CLOSES_A_RANGE = pattern(
 _BETWEEN_BOUNDS = pattern(r"(?:股份)?[,、]?[^\W0-9]{2,22}(?:\(含\))?")
 _DIGITS_BEFORE = pattern(r"[0-9][0-9,.]*\Z")
 _DIGITS_AFTER = pattern(r"(?:[,.]?[0-9])+")
-_UNIT_AFTER = pattern(rf"[ \n]?[余多]?[百千万亿]*[ \n]?({UNIT})")
+_UNIT_AFTER = pattern(rf"[ \n]?[余多]?[百千万亿]{{0,3}}[ \n]?({UNIT})")
 _BARE = pattern(r"[-0-9,. \n]+")
 _WORDS_AFTER = pattern(
-    rf"(?P<gap>[ \n])?(?P<scale>[余多]?[百千万亿]+)?[ \n]?(?P<unit>{UNIT})?(?P<more>[^\W0-9])?"
+    rf"(?P<gap>[ \n])?(?P<scale>[余多]?[百千万亿]{{1,3}})?[ \n]?(?P<unit>{UNIT})?(?P<more>[^\W0-9])?"
 )
 _CELL_FOLLOWS = pattern(r"[ \n](?![至到])[^\W0-9]|[百千万亿元股成人天平]")
 _IN_NUMBER = "0123456789.,"
 # Cells that show their own edge when glued to a number: a date, or a fraction such as 0.29.
 _STARTS_A_CELL = pattern(r"(?:19|20)[0-9]{2}\s?(?:[年-]|[/.][0-9]{1,2}[/.])|(?<=0)0\.[0-9]")
-_ENDS_A_CELL = pattern(r"[0-9]{4}[-/.][0-9]{2}[-/.][0-9]{2}\Z")
+_ENDS_A_CELL = pattern(r"[0-9]{4}[-/.][0-9]{2}[-/.][0-9]{2}\Z|,[0-9]{3}\Z")
 _STATED = pattern(r"([0-9][0-9,.]{0,24}+)\s?([万亿]?)\s?([股元])(?!东)")
 _MINUS = pattern(r"(?:^|[为达约:(\t])[-−负]\Z")
 # As 万股, this many would be a billion shares; as a count of shares it is everyday.
@@ -104,7 +104,11 @@ class Quantities:
             text, max(start - 24, 0), start
         )
         after = text[end - 1] in _IN_NUMBER and _DIGITS_AFTER.match(text, end, end + 24)
-        if before and _ENDS_A_CELL.search(text, max(start - 10, 0), start):
+        if (
+            before
+            and text[start].isdigit()
+            and _ENDS_A_CELL.search(text, max(start - 10, 0), start)
+        ):
             before = None
         if after and _STARTS_A_CELL.match(text, end):
             after = None

@@ -75,10 +75,12 @@ def _key(name: str) -> str:
 
 
 def _listing(row: dict[str, str], where: str) -> Listing:
-    code = _CODE.fullmatch(name_key(row.get("code", "")))
+    if missing := [name for name in COLUMNS if name not in row]:
+        raise BadInputError(f"{where}: no column {missing[0]}; expected {','.join(COLUMNS)}")
+    code = _CODE.fullmatch(name_key(row["code"]))
     if not code:
-        raise BadInputError(f"{where}: the code {row.get('code', '')[:20]!r} is not 1 to 6 digits")
-    exchange = name_key(row.get("exchange", "")) or code[2] or ""
+        raise BadInputError(f"{where}: the code {row['code'][:20]!r} is not 1 to 6 digits")
+    exchange = name_key(row["exchange"]) or code[2] or ""
     if exchange not in EXCHANGES or EXCHANGES.get(code[2] or exchange) != EXCHANGES[exchange]:
         raise BadInputError(
             f"{where}: the exchange {exchange[:20]!r} must be SH, SZ, BJ or HK, and fit the code"
@@ -87,7 +89,7 @@ def _listing(row: dict[str, str], where: str) -> Listing:
     found = symbol(code[1].zfill(6) if exchange == "SZ" else code[1], exchange)
     if not found:
         raise BadInputError(f"{where}: {code[1]} is not a code of {exchange}")
-    short_name, full_name = row.get("short_name", ""), row.get("full_name", "")
+    short_name, full_name = ("".join(filter(str.isprintable, row[name])) for name in COLUMNS[2:])
     if not short_name and not full_name:
         raise BadInputError(f"{where}: {found} has neither a short_name nor a full_name")
     return Listing(found[:-3], found[-2:], short_name, full_name)
