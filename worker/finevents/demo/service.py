@@ -51,6 +51,7 @@ def start(wanted: Settings) -> Iterator["Service"]:
 
         worker = Worker(settings, extractor)
         running = stack.enter_context(ThreadPoolExecutor(1, "worker")).submit(worker.run)
+        stack.callback(extractor.close)  # or Ctrl-C would wait for the end of a long document
         stack.callback(worker.stop)
         store = stack.enter_context(Store(postgres.url(), extractor.bundle.catalogue))
         consumer = stack.enter_context(closing(clients.consumer(settings)))
