@@ -1,20 +1,34 @@
 """How far two ways of running the same models give the same events."""
 
-import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 
 from finevents import Event
 
 
-def agreement(first: Iterable[Event], second: Iterable[Event]) -> float:
-    """The share of all their events that the other has too, with every span and value alike."""
-    ours, theirs = (Counter(map(_content, events)) for events in (first, second))
+def facts(event: Event) -> Hashable:
+    """The item, type, status and every role's values, whichever mention of a value is quoted."""
+    values = frozenset(
+        (role, each.value or each.text, each.value_max, each.unit, each.bound)
+        for role, arguments in event.arguments.items()
+        for each in arguments
+    )
+    return event.source, event.news_id, event.type, event.status, values
+
+
+def quotes(event: Event) -> Hashable:
+    """The facts, and where the trigger and each argument stand."""
+    spans = frozenset(
+        (role, each.field, each.start, each.end)
+        for role, arguments in event.arguments.items()
+        for each in arguments
+    )
+    return facts(event), event.trigger, spans
+
+
+def agreement(
+    first: Iterable[Event], second: Iterable[Event], by: Callable[[Event], Hashable] = quotes
+) -> float:
+    """The share of all their events that the other has too."""
+    ours, theirs = (Counter(map(by, events)) for events in (first, second))
     return 2 * (ours & theirs).total() / (ours.total() + theirs.total())
-
-
-def _content(event: Event) -> str:
-    """All but the confidences, and the id, which counts the item's other events."""
-    unsure = {"arguments": {"__all__": {"__all__": {"confidence"}}}}
-    fields = event.model_dump(mode="json", exclude={"id": True, "confidence": True, **unsure})
-    return json.dumps(fields, sort_keys=True)

@@ -10,7 +10,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.agreement import agreement
+from benchmarks.agreement import agreement, facts, quotes
 from benchmarks.measuring import bare_extraction, describe, load, new_extractor, parser
 from finevents.cli.bench import latency
 from finevents.cli.output import print_table
@@ -41,17 +41,20 @@ def main() -> None:
             speeds = {name: bare_extraction(each, items, 1) for name, each in extractors.items()}
             for name, extractor in extractors.items():
                 seconds, cpu_seconds = speeds[name]
+                found = list(extractor.extract_many(items))
                 rows.append(
                     (
                         name,
                         f"{len(items) / seconds:,.0f} ({speeds['in process'][0] / seconds:.2f}x)",
                         f"{cpu_seconds:.2f}",
                         latency(extractor, items, 2, lambda _: None)["latency_p50_ms"],
-                        f"{agreement(expected, extractor.extract_many(items)):.2%}",
+                        *(f"{agreement(expected, found, by):.2%}" for by in (facts, quotes)),
                     )
                 )
             print(f"{describe(file, items)}, {len(expected):,} events")
-            print_table(["", "items/s", "worker's CPU s", "median ms alone", "same events"], rows)
+            print_table(
+                ["", "items/s", "worker's CPU s", "ms alone", "same facts", "and quotes"], rows
+            )
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def topic_to_topic(rig: Rig, source: str, consumer: Consumer, items: Sequence[Ne
                 return
         raise SystemExit("no answer within a minute")
 
-    with closing(consumer):
+    with closing(consumer), producer:
         return median_ms(step, items)
 
 
@@ -56,8 +56,7 @@ def bare_relay(rig: Rig, items: Sequence[News]) -> float:
     done = threading.Event()
 
     def copy() -> None:
-        producer = rig.producer()
-        with closing(rig.consumer("before", 1)) as consumer:
+        with closing(rig.consumer("before", 1)) as consumer, rig.producer() as producer:
             while not done.is_set():
                 if message := consumer.poll(0.1):
                     producer.produce("after", message.value())

@@ -1,6 +1,6 @@
 """One service between an embedded broker and PostgreSQL, with news sent to it on a schedule.
 
-PostgreSQL itself records when each row became visible, so nothing polls while the clock runs.
+PostgreSQL itself records when each row became visible, so no poll adds to a latency.
 """
 
 import json
