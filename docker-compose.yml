@@ -102,6 +102,8 @@ services:
       - --load-model=*
     ports: ["127.0.0.1:8000:8000", "127.0.0.1:8001:8001", "127.0.0.1:8002:8002"]
     volumes: ["models:/models:ro"]
+    environment:
+      ORT_DISABLE_TELEMETRY: 1
     stop_grace_period: 35s # it gives requests 30 s to end
     depends_on:
       models: { condition: service_completed_successfully, restart: true }

@@ -14,7 +14,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
 from transformers import BertConfig, BertModel
 
@@ -33,7 +32,7 @@ from finevents.inference.local import usable_cores
 from finevents.inference.vocabulary import Tokens, Vocabulary
 from finevents.text.document import Document
 from finevents_training.export import write_model
-from finevents_training.export.graphs import load_weights
+from finevents_training.export.graphs import load_weights, open_session
 from finevents_training.export.int8 import quantise
 
 CHINESE_VOCABULARY = 21_128
@@ -46,7 +45,7 @@ class BertBase(torch.nn.Module):
     def __init__(self) -> None:
         super().__init__()
         config = BertConfig(vocab_size=CHINESE_VOCABULARY)
-        self.bert = BertModel(config, add_pooling_layer=False)  # type: ignore[no-untyped-call]
+        self.bert = BertModel(config, add_pooling_layer=False)
 
     def forward(self, tokens: torch.Tensor) -> tuple[torch.Tensor]:
         return (self.bert(input_ids=tokens.long()).last_hidden_state,)
@@ -73,11 +72,7 @@ def baselines() -> dict[str, Callable[[Tokens], object]]:
         write_model(Path(folder), "bert", module, examples, ["states"], Vocabulary(""))
         graph = load_weights(Path(folder, "bert", "weights.onnx"))
     quantise(graph)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = usable_cores()
-    session = onnxruntime.InferenceSession(
-        graph.SerializeToString(), options, ["CPUExecutionProvider"]
-    )
+    session = open_session(graph)
     torch.set_num_threads(usable_cores())
     in_torch = torch.inference_mode()(module)
     return {

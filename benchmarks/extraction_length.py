@@ -87,11 +87,11 @@ def main() -> None:
                         f"{seconds:.2f} ({10 * seconds / short[0].seconds:.1f}x)",
                         f"{cpu:.2f} ({10 * cpu / short[0].cpu_seconds:.1f}x)",
                         f"{peak:.0f} ({peak / short[1]:.1f}x)",
-                        f"{added:.0f} ({added / max(short[2], 1):.1f}x)",
+                        f"{added:.0f}",
                     )
                 )
     print("In brackets: against a document of a tenth of the length.")
-    print_table(["", "characters", "events", "seconds", "CPU s", "peak MB", "added MB"], rows)
+    print_table(["", "length", "events", "seconds", "CPU s", "peak MB", "added MB"], rows)
 
 
 if __name__ == "__main__":

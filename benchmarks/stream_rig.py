@@ -21,6 +21,7 @@ from finevents import Extractor, News
 from finevents.demo.broker import EmbeddedBroker
 from finevents.demo.postgres import EmbeddedPostgres
 from finevents.intake import write_message
+from finevents.resources import DEFAULT_BUNDLE
 from finevents.settings import load_settings
 
 # A real broker answers a waiting fetch as soon as a message comes. The embedded one sits the wait
@@ -138,8 +139,8 @@ def _fleet() -> Iterator[Fleet]:
 def worker(workload: Workload) -> Iterator[Rig]:
     with _fleet() as fleet:
         rig = Rig(fleet, workload, "finevents.revisions")
-        models = {"models": path.resolve()} if (path := load_settings().models) else {}
-        rig.process = process = fleet.start(kafka_config=CONSUMER, **models)
+        models = (load_settings().models or DEFAULT_BUNDLE).resolve()
+        rig.process = process = fleet.start(kafka_config=CONSUMER, models=models)
         fleet.wait_for(process.is_ready)
         rig.warm_up()
         yield rig

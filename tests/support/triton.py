@@ -11,10 +11,10 @@ import tempfile
 import time
 from contextlib import ExitStack, suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Self
 
-import onnxruntime
 from filelock import FileLock
 from tritonclient.grpc import InferenceServerClient
 
@@ -35,7 +35,7 @@ WHEEL_INSTALLS = (
 @cache
 def _environment() -> Path:
     """Built once. It is apart from ours because under NumPy 2 the server's tensors are empty."""
-    runtime = f"onnxruntime=={onnxruntime.__version__}"
+    runtime = f"onnxruntime=={version('onnxruntime')}"
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "finevents")
     caches.mkdir(parents=True, exist_ok=True)
     venv = caches / f"{_WHEEL}-{runtime}-{platform.python_version()}".replace("==", "-")
@@ -96,6 +96,7 @@ class TritonServer:
             "PATH": f"{venv / 'bin'}:{os.defpath}",
             "LD_LIBRARY_PATH": sysconfig.get_config_var("LIBDIR"),
             "LC_ALL": "C",
+            "ORT_DISABLE_TELEMETRY": "1",
             "OPENBLAS_NUM_THREADS": "1",
         }
         with log.open("wb") as file:

@@ -6,7 +6,7 @@ from onnx import GraphProto, TensorProto, ValueInfoProto
 
 from finevents.inference.padding import MAX_BATCH_ROWS
 
-_TYPES = {TensorProto.FLOAT: "FP32", TensorProto.DOUBLE: "FP64", TensorProto.FLOAT16: "FP16"}
+_TYPES = {"FLOAT": "FP32", "DOUBLE": "FP64", "FLOAT16": "FP16"}  # Triton's names, where they differ
 _WARM_UP_LENGTH = 64
 
 # Requests merge while every instance is busy, so a lone flash never waits for company.
@@ -65,6 +65,6 @@ def interface(config: str) -> list[str]:
 
 def _tensor(value: ValueInfoProto) -> str:
     tensor = value.type.tensor_type
-    kind = _TYPES.get(tensor.elem_type) or TensorProto.DataType.Name(tensor.elem_type)
+    kind = TensorProto.DataType.Name(tensor.elem_type)
     dims = [dimension.dim_value or -1 for dimension in tensor.shape.dim[1:]]
-    return f'  {{ name: "{value.name}" data_type: TYPE_{kind} dims: {dims} }}'
+    return f'  {{ name: "{value.name}" data_type: TYPE_{_TYPES.get(kind, kind)} dims: {dims} }}'

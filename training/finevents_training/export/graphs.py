@@ -10,6 +10,8 @@ import onnxruntime as ort
 from numpy.typing import NDArray
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
+from finevents.inference.local import usable_cores
+
 Array = NDArray[Any]
 _HALVED = ".stored_as_half"
 _LARGE = 1024  # elements; smaller constants cost little and may be masks or epsilons
@@ -82,6 +84,7 @@ def load_weights(path: Path) -> ModelProto:
 
 def open_session(model: ModelProto) -> Any:
     options = ort.SessionOptions()
+    options.intra_op_num_threads = usable_cores()
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return ort.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])

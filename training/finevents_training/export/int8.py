@@ -33,7 +33,7 @@ def quantise(model: ModelProto) -> None:
         if (weight := large_weight(node, values)) is not None:
             steps = _product(node, weight, biases.get(node.output[0]), values)
             if f"{node.input[0]}.u8" not in written:
-                steps.insert(0, _to_bytes(node.input[0], *ranges[node.input[0]], values))
+                steps.insert(0, _to_bytes(node.input[0], ranges[node.input[0]], values))
         elif _is_embedding(node, values):
             steps = _embedding(node, values)
         else:
@@ -85,7 +85,8 @@ def _bias_additions(nodes: Sequence[NodeProto], values: dict[str, Array]) -> dic
     }
 
 
-def _to_bytes(name: str, low: float, high: float, values: dict[str, Array]) -> NodeProto:
+def _to_bytes(name: str, bounds: list[float], values: dict[str, Array]) -> NodeProto:
+    low, high = bounds
     scale = (high - low) / 255 or 1.0
     values[f"{name}.scale"] = np.array(scale, np.float32)
     values[f"{name}.zero"] = np.array(round(-low / scale), np.uint8)
