@@ -19,9 +19,9 @@ _LABEL = (
     rf"(?P<currency>{CURRENCY})?[\s,/]?(?P<scale>[十百千万亿]{{0,2}})\s?"
     rf"(?P<unit>{CURRENCY}|[元股%])?(?P<each>\s?/\s?\w)?(?:[\s,]?(?P<after>{CURRENCY}|含税))?"
 )
-_BRACKETED = pattern(rf"\(\s?(?:\w{{0,2}}单位\s?:?\s?)?{_LABEL}\s?\)")
+_BRACKETED = pattern(rf"[(【\[]\s?(?:\w{{0,2}}单位\s?:?\s?)?{_LABEL}\s?[)】\]]")
 _WHOLE_CELL = pattern(rf"\s*{_LABEL}\s*")
-_AFTER_COLUMN = pattern(rf"\s?(?:\([^()]{{1,12}}\)\s?)??[(/]?\s?(?:单位:)?{_LABEL}(?(unit)|\))")
+_AFTER_COLUMN = pattern(rf"\s?(?:\([^()]{{1,12}}\)\s?)??[(/【\[]?\s?(?:单位:)?{_LABEL}(?(unit)|\))")
 _COLUMN = pattern(
     r"(?=[股份数总金价对余额均单比占(])(?:(?P<unnamed>(?=\([^()]{0,4}[元股%万][^()]{0,4}\)))|(?P<shares>(?:股\s?份?|份|总)\s?数\s?量?|数\s?量)"
     r"|(?P<money>[金总余]\s?额|价\s?款|[总对]\s?价|额\s?度)"
@@ -60,7 +60,7 @@ def _label(match: re.Match[str] | None) -> Label | None:
         return None
     scale = read_numeral(match["scale"]) if match["scale"] else 1
     currency = next((match[n] for n in ("currency", "after") if match[n] in CURRENCIES), None)
-    unit = "元" if match["each"] and match["unit"] == "股" else match["unit"]  # 股/元, a slip
+    unit = "元" if (match["each"] or "").endswith("元") else match["unit"]  # 股/元, a slip
     return Label(int(scale), currency or unit or "") if scale else None
 
 

@@ -28,11 +28,12 @@ _LONGEST = 48
 # What can stand just before a name, and what never stands inside one.
 _LEAD_IN = pattern(
     r"[^\w()·&.]|(?<=[”\x220-9])\)|[0-9日号债与向给予由的将于在系是从被对为及和因经至到了]|股东|[制控动请权务联]人|(?<![限任])公司|获悉"
-    r"|公告|申请|设立|接受|收购|受理|同意|根据|持有|参[股与]|关联方|[原被宣]告|下属|旗下|先生|女士"
+    r"|公告|申请人?|设立|接受|收购|受理|同意|根据|持有|参[股与]|关联方|[原被宣]告|单位|下属|旗下|先生|女士"
 )
 _NOT_IN_A_NAME = pattern(
     r"[^\w()·&.-]|[与向给由的将于在是从被对]|公司.*公司(?<![分支]公司)|股东|公告|法院."
 )
+_ROLES = ("股东", "控制人", "行动人", "子公司", "收到", "接到", "给", "与")
 _PLACE = pattern(PLACE)
 
 
@@ -64,6 +65,8 @@ def name_before(document: Document, end: int, alias: str) -> int | None:
         if _NOT_IN_A_NAME.search(name):
             break
         opens = _PLACE.match(name) or (alias and name.startswith(alias[:2]))
+        # After 股东, a town that is not on the list may stand in front of the alias.
+        opens = opens or (run.endswith(_ROLES, 0, start) and name.find(alias[:2]) in (2, 3))
         if opens and len(name) > 5 and name.count("(") == name.count(")"):
             found = places[start]
             if document.text[found - 1] != "\n":  # a line can also break inside a name

@@ -1,5 +1,6 @@
 """Shares, money, prices, percentages and plain numbers, as exact decimals."""
 
+import re
 from decimal import Decimal
 from functools import cached_property
 
@@ -15,17 +16,18 @@ from finevents.values.value import UNSETTLED, Value, role_says
 _WORDS = {"shares": "股", "money": "元"}
 _FACTORS = {"‰": Decimal("0.1"), "成": Decimal(10)}
 _DASH = pattern(r"[-~—–―至到]{1,2}(?:人民币)?")
-_OPENS_A_RANGE = pattern(r"[-~—–―至到]|\D{0,12}?(?:不|上限|下限|[最至][多少高低])")
+_OPENS_A_RANGE = pattern(r"[-~—–―至到]|以上|\D{0,12}?(?:不|上限|下限|[最至][多少高低])")
 _CLOSES_A_RANGE = pattern(
     r"[-~—–―至到](?:人民币)?\Z|(?:[于过超少多低高]|[上下]限)\D*[0-9].*[于过超少多低高限]"
 )
-_BETWEEN_BOUNDS = pattern(r"(?:股份)?[,、]?[^\W0-9]{2,22}(?:\(含\))?")
+_BETWEEN_BOUNDS = pattern(r"(?:股份|以上)?[,、]?[^\W0-9]{0,22}(?:\(含\))?")
 _DIGITS_BEFORE = pattern(r"[0-9][0-9,.]*\Z")
 _DIGITS_AFTER = pattern(r"(?:[,.]?[0-9])+")
 _UNIT_AFTER = pattern(rf"[ \n]?[余多]?[百千万亿]{{0,3}}[ \n]?({UNIT})")
 _BARE = pattern(r"[-0-9,. \n]+")
 _WORDS_AFTER = pattern(
-    rf"(?P<gap>[ \n])?(?P<scale>[余多]?[百千万亿]{{1,3}})?[ \n]?(?P<unit>{UNIT})?(?P<more>[^\W0-9])?"
+    rf"(?P<gap>[ \n])?(?P<scale>[余多]?[百千万亿]{{1,3}})?"
+    rf"[ \n]?(?P<unit>{UNIT})?(?P<more>[^\W0-9])?"
 )
 _CELL_FOLLOWS = pattern(r"[ \n](?![至到])[^\W0-9]|[百千万亿元股成人天平]")
 _IN_NUMBER = "0123456789.,"
@@ -33,6 +35,8 @@ _IN_NUMBER = "0123456789.,"
 _STARTS_A_CELL = pattern(r"(?:19|20)[0-9]{2}\s?(?:[年-]|[/.][0-9]{1,2}[/.])|(?<=0)0\.[0-9]")
 _ENDS_A_CELL = pattern(r"[0-9]{4}[-/.][0-9]{2}[-/.][0-9]{2}\Z|,[0-9]{3}\Z")
 _STATED = pattern(r"([0-9][0-9,.]{0,24}+)\s?([万亿]?)\s?([股元])(?!东)")
+_LATIN_SCALE = pattern(r"(?i:[mb]illion|[mb]n?\b|k\b)", re.ASCII)
+_OTHER_CURRENCY = pattern(r"\w{0,5}?(?:[元盾币镑]|克朗|比索|卢比|法郎|先令|里亚尔|第纳尔)")
 _MINUS = pattern(r"(?:^|[为达约:(\t])[-−负]\Z")
 # As 万股, this many would be a billion shares; as a count of shares it is everyday.
 _SURELY_A_COUNT = 100_000
@@ -58,7 +62,7 @@ class Quantities:
             return UNSETTLED
         unit = next((f.unit for f in reversed(ends) if f.unit), "")
         currency = next((f.currency for f in ends if f.currency), "")
-        if unit and not measures(unit, kind):
+        if (unit and not measures(unit, kind)) or _LATIN_SCALE.match(excerpt.text, ends[-1].end):
             return UNSETTLED
         if not unit and not ends[-1].scale:
             if not (label := self._label(start, end, numbers[-1], kind, bool(currency))):
@@ -71,6 +75,13 @@ class Quantities:
         if kind != "shares" and _MINUS.search(excerpt.text[excerpt.start - 1 : ends[0].start]):
             numbers[0] = -numbers[0]
         name = self._unit_name(kind, currency or unit, start)
+        if (
+            not unit
+            and not currency
+            and kind != "shares"
+            and _ends_in_other_words(excerpt, ends[-1])
+        ):
+            name = None
         if len(numbers) == 1:
             return Value(write_decimal(numbers[0]), None, name, ends[0].bound)
         low, high = (write_decimal(number) for number in sorted(numbers))
@@ -162,6 +173,12 @@ class Quantities:
             return HOME_CURRENCY if unit in ("元", "圆", "块") else CURRENCIES.get(unit)
         foreign = FOREIGN.search(self._text, max(position - 200, 0), position + 200)
         return None if foreign else HOME_CURRENCY
+
+
+def _ends_in_other_words(excerpt: Excerpt, figure: Figure) -> bool:
+    """Whether what follows a figure without a unit may be a currency that is not on our list."""
+    rest = excerpt.text[figure.end : excerpt.end].removesuffix("左右").removesuffix("以上")
+    return rest.isalpha() or bool(_OTHER_CURRENCY.match(excerpt.text, figure.end))
 
 
 def _ends(excerpt: Excerpt, kind: Kind) -> list[Figure]:
