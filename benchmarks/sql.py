@@ -4,6 +4,7 @@ python -m benchmarks.sql [--events 1000000]
 
 Both databases are on one embedded PostgreSQL and are timed in turns. The large one is a longer
 history of more companies, so that a query returns as many rows from each. It needs about 4 GB.
+Each time is the 10th percentile of 200 calls.
 """
 
 import argparse
@@ -152,7 +153,8 @@ def compare(name: str, stores: dict[int, Store], work: Callable[[Store, int, int
             started = time.perf_counter()
             rows[events] = work(store, events, turn)
             seconds[events].append(time.perf_counter() - started)
-    small, large = (statistics.median(each) * 1000 for each in seconds.values())
+    # On a busy machine the median is mostly waiting for a core, which would flatten the ratio.
+    small, large = (statistics.quantiles(each, n=10)[0] * 1000 for each in seconds.values())
     counts = " / ".join(map(str, rows.values()))
     print(f"| {name} | {counts} | {small:.2f} ms | {large:.2f} ms | {large / small:.1f} |")
 

@@ -50,6 +50,7 @@ def test_migrate_says_what_it_did(command, database_url):
         ("--party 岫 --type share_pledge", "a"),
         ("--party acme", "c"),
         ("--party %", ""),
+        ("--party \udcb2\udce2", ""),  # typed in another encoding
         ("--status planned", "c"),
         ("--source other", "b"),
         ("--since 2024-03-06", "bc"),

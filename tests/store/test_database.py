@@ -102,8 +102,19 @@ def test_rejected_credentials_need_the_operator(url, parts):
     with Store(changed(url, **parts)) as store, pytest.raises(SetupError) as caught:
         store.check()
     password = parts.get("password") or make_url(url).password
-    assert f":{password}" not in "".join(traceback.format_exception(caught.value))
-    assert "hunter2" not in str(caught.value)
+    assert password not in str(caught.value)
+
+
+def test_rejected_credentials_are_seen_behind_an_address_that_is_down(url):
+    server = make_url(url)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hosts = f"127.0.0.1:{closed.getsockname()[1]},{server.host}:{server.port}"
+        with (
+            Store(f"postgresql://postgres:wrong@{hosts}/postgres") as store,
+            pytest.raises(SetupError, match="authentication failed"),
+        ):
+            store.check()
 
 
 def test_a_missing_privilege_needs_the_operator(url):

@@ -32,9 +32,13 @@ def _several(name: str, summary: str) -> object:
 def events(
     types: Annotated[list[str] | None, _several("type", "Such as share_pledge.")] = None,
     symbols: Annotated[list[str] | None, _several("symbol", "600000.SH or 600000.")] = None,
-    party: Annotated[str | None, typer.Option(help="Any part of a party's name.")] = None,
+    party: Annotated[
+        str | None, typer.Option(help="Any part of a party's name.", metavar="TEXT")
+    ] = None,
     statuses: Annotated[list[str] | None, _several("status", "Such as planned.")] = None,
-    sources: Annotated[list[str] | None, typer.Option("--source", help="May repeat.")] = None,
+    sources: Annotated[
+        list[str] | None, typer.Option("--source", help="May repeat.", metavar="TEXT")
+    ] = None,
     since: periods.Since = None,
     until: periods.Until = None,
     novel: Annotated[bool, typer.Option("--novel", help="Only first reports.")] = False,
@@ -46,7 +50,9 @@ def events(
     ] = None,
     limit: Annotated[
         int | None,
-        typer.Option(min=0, help=f"Only the latest N. A table has {_ON_A_SCREEN}.", metavar="N"),
+        typer.Option(
+            min=0, max=10**9, help=f"Only the latest N. A table has {_ON_A_SCREEN}.", metavar="N"
+        ),
     ] = None,
     follow: Annotated[
         bool, typer.Option("--follow", "-f", help="Print each new revision as it is stored.")

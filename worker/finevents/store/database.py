@@ -130,13 +130,15 @@ class Database:
 
 def _classify(error: BaseException | None) -> FineventsError:
     code = getattr(error, "pgcode", None) or ""
-    # Only the first line: the others can quote a row.
-    message = str(error).strip().partition("\n")[0]
+    # One line only, as the others can quote a row. Connecting gives a line for each address tried.
+    lines = str(error).strip().splitlines() or [""]
+    refusal = None if code else next(filter(_REFUSED.search, lines), None)
+    message = refusal or lines[0]
     if code in _NEEDS_MIGRATING:
         return SetupError(f"PostgreSQL: {message}; run `finevents migrate`")
     if code.startswith(_BAD_ROW):
         return BadInputError(f"PostgreSQL rejected it: {message[:300]}")
-    if code.startswith(_SETUP) or (not code and _REFUSED.search(message)):
+    if code.startswith(_SETUP) or refusal:
         return SetupError(f"PostgreSQL refused: {message}")
     return UnavailableError(f"PostgreSQL is unavailable: {message}")
 

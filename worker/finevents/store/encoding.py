@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from datetime import UTC, datetime
 
 from pydantic_core import to_json
@@ -14,6 +15,7 @@ from finevents.store.versions import Version
 _STAMPS = {"position", "stored_at"}
 _CONTENT = {"title", "text"}
 _CAUSE_LENGTH = 2000
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
 def unstamped(event: Event) -> str:
@@ -27,8 +29,8 @@ def stamp(message: str, position: int, stored_at: datetime) -> str:
 
 
 def storable(text: str) -> str:
-    """PostgreSQL's text cannot hold NUL. One character stands in for it, so offsets hold."""
-    return text.replace("\0", "\ufffd")
+    """One character stands in for each that PostgreSQL's text cannot hold, so offsets hold."""
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def news_row(version: Version, news: News) -> dict[str, object]:
@@ -68,7 +70,7 @@ def dead_letter_row(fingerprint: str, letter: DeadLetter) -> dict[str, object]:
         "offset": origin.offset,
         "key": None if origin.key is None else "\\x" + origin.key.hex(),
         "value": None if origin.value is None else "\\x" + origin.value.hex(),
-        "cause": storable(letter.cause[:_CAUSE_LENGTH].encode(errors="replace").decode()),
+        "cause": storable(letter.cause[:_CAUSE_LENGTH]),
         "received_at": letter.received_at,
     }
 

@@ -88,7 +88,7 @@ class Queries:
     ) -> Iterator[Event]:
         """The standing events of one moment, oldest first, read a page at a time."""
         c = _REVISIONS
-        standing = [c.superseded_at.is_(None)]
+        standing: list[ColumnElement[bool]] = [c.superseded_at.is_(None)]
         if as_of:
             standing = [c.stored_at <= as_of, or_(*standing, c.superseded_at > as_of)]
         found = select(c.position).where(c.action != "withdrawn", *standing, *where.conditions())

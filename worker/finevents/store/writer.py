@@ -99,7 +99,7 @@ class Writer:
             plan.to_json(batch.lease),
         )
         if last_position is None:
-            return answer
+            return str(answer) if answer else None
         leased = [
             outgoing(position, event.id, message, stored_at)
             for position, (event, message) in enumerate(plan.revisions, last_position + 1)
