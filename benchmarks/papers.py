@@ -31,6 +31,7 @@ from finevents_training.tagger import TaggerRecipe, TaggerTask
 
 Figures = dict[str, Any]
 LAYERS = 4
+WHOLE_BATCHES = {"batch_tokens": 1 << 15}
 # A few hundred steps need higher rates than the papers' thousands.
 RATES = {"encoder_learning_rate": 1.5e-4, "learning_rate": 5e-4}
 
@@ -54,7 +55,14 @@ def rows(chinese: str, multilingual: str) -> Iterator[Row]:
         changes = {"embeddings": chinese, "learning_rate": 4e-3}
         return Row(name, name, "ccks", 200, ends_by, changes)
 
-    piee = {"encoder": chinese, "layers": LAYERS, "batch_size": 32, "negatives": 0.5, **RATES}
+    piee = {
+        "encoder": chinese,
+        "layers": LAYERS,
+        "batch_size": 32,
+        "negatives": 0.5,
+        **RATES,
+        **WHOLE_BATCHES,
+    }
     full = piee | {"layers": None, "encoder_learning_rate": 8e-5}
     gate = replace(detector("piee-detector-cnn-max", 0.14), steps=150)
     yield Row("full-depth", "piee-biaffine", "ccks", 750, 0.29, full, gate, alone=True)
@@ -62,11 +70,18 @@ def rows(chinese: str, multilingual: str) -> Iterator[Row]:
         yield Row(name, name, "ccks", 450, 0.61, piee)
     yield Row("multilingual", "piee-biaffine", "ccks", 450, 0.61, piee | {"encoder": multilingual})
     ablations = (f"multicnn-no-{part}" for part in ("convolutions", "crf", "agreement"))
-    joint = {"encoder": chinese, "layers": LAYERS, "batch_size": 64, **RATES}
+    joint = {"encoder": chinese, "layers": LAYERS, "batch_size": 64, **RATES, **WHOLE_BATCHES}
     for name in ("multicnn", *ablations, "bert-bilstm-crf", "bert-idcnn-crf"):
         yield Row(name, name, "fewfc", 500, 0.82, joint)
     for name in ("bilstm-crf", "idcnn-crf"):
-        yield Row(name, name, "fewfc", 500, 0.88, {"embeddings": chinese, "batch_size": 64})
+        yield Row(
+            name,
+            name,
+            "fewfc",
+            500,
+            0.88,
+            {"embeddings": chinese, "batch_size": 64, **WHOLE_BATCHES},
+        )
     for name in (
         f"piee-detector-{e}-{p}" for e in ("bilstm", "cnn") for p in ("max", "att", "one")
     ):

@@ -51,7 +51,19 @@ class Workshop:
         known = self._base.folder / CATALOGUE if self._base else DEFAULT_CATALOGUE
         self._catalogue_text, self._catalogue = extended_catalogue(known, catalogue)
         self._sets = read_sets(data, self._catalogue, only)
+        self._check_added_roles()
         self._checkpoints = self._out.with_name(f"{self._out.name}.checkpoints")
+
+    def _check_added_roles(self) -> None:
+        """An extractor of the base cannot fill a role that it never saw."""
+        labelled = {e.type for each in self._sets for doc in each.train for e in doc.events}
+        retrained = set() if self._recipe.kind == "detector" else labelled
+        for name, before in self._base.catalogue.types.items() if self._base else ():
+            if (
+                self._catalogue.types[name].roles.keys() != before.roles.keys()
+                and name not in retrained
+            ):
+                raise SetupError(f"{name} has a new role: train an extractor on examples of it")
 
     def train(self, name: str) -> tuple[Bundle, float | None]:
         """Writes the bundle, whose name starts with `name`, and gives its dev score."""

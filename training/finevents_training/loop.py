@@ -62,6 +62,13 @@ class Schedule(BaseModel, frozen=True, extra="forbid"):
             raise ValueError("needs steps or minutes")
         return self
 
+    def limited_to(self, steps: int) -> "Schedule":
+        """With fewer evaluations too, or a short trial would do little else."""
+        if self.steps and self.steps <= steps:
+            return self
+        evaluations = min(self.evaluations, math.ceil(steps / 100))
+        return self.model_copy(update={"steps": steps, "evaluations": evaluations})
+
     def spent(self, steps: float, seconds: float) -> float:
         return max(steps / (self.steps or math.inf), seconds / 60 / (self.minutes or math.inf))
 

@@ -59,9 +59,7 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
     def limited_to(self, steps: int) -> "Recipe":
         """This recipe with none of its schedules longer than `steps`."""
         shorter = {
-            name: value.model_copy(update={"steps": min(steps, value.steps or steps)})
-            for name, value in self
-            if isinstance(value, Schedule)
+            name: value.limited_to(steps) for name, value in self if isinstance(value, Schedule)
         }
         return self.model_copy(update=shorter)
 

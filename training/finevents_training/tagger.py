@@ -1,5 +1,6 @@
 """Trains the extractors that tag spans: PIEE's three heads, BERT-MultiCNN and its baselines."""
 
+import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -31,7 +32,7 @@ from finevents_training.scoring import Scores, from_record
 from finevents_training.torch_backend import TorchBackend
 
 _CONTEXTS = {"multicnn": layers.MultiCNN, "bilstm": layers.BiLSTM, "idcnn": layers.IDCNN}
-_CALIBRATION_ROWS = 64
+_CALIBRATION_ROWS = 48
 _DOCUMENTS_AT_ONCE = 256
 
 
@@ -49,6 +50,7 @@ class TaggerRecipe(Recipe, frozen=True):
     agreement: float = Field(0, ge=0)  # the weight of the loss between C1 and C2
     dropout: float = Field(0.1, ge=0, lt=1)
     batch_size: int = Field(16, ge=1)
+    batch_tokens: int = Field(4096, ge=1)  # a batch of long rows is divided, which bounds memory
     negatives: float = Field(1, ge=0)  # rows without a value for each row with one, at most
     encoder_learning_rate: float = Field(2e-5, gt=0)
     learning_rate: float = Field(2e-4, gt=0)
@@ -100,7 +102,9 @@ class TaggerTask:
         self.spec = self._spec()
         maker = ExampleMaker(self.spec, catalogue, self._vocabulary, self._labels)
         examples = (e for s in sets for doc in s.train for e in maker.examples(doc, s.scope))
-        self.batches = ExampleStream(examples, maker, recipe.batch_size, recipe.negatives)
+        self.batches = ExampleStream(
+            examples, maker, recipe.batch_size, recipe.batch_tokens, recipe.negatives
+        )
         if not self.batches.positive:
             raise BadInputError("no labelled value of the training data occurs in its text")
         self.module = recipe.network(self._vocabulary, self._labels)
@@ -126,13 +130,23 @@ class TaggerTask:
 
     def score(self) -> float | None:
         """Record F1, averaged over the sets with events in their dev part."""
-        scored = []
+        scored, share = [], self._dev_share()
         for labelled in (s for s in self._sets if any(document.events for document in s.dev)):
             scores = Scores(labelled.scope)
-            for document, events in zip(labelled.dev, self.predict(labelled.dev), strict=True):
+            dev = labelled.dev[: math.ceil(share * len(labelled.dev))]
+            for document, events in zip(dev, self.predict(dev), strict=True):
                 scores.add(document, events)
             scored.append(scores.total().f1)
         return fmean(scored) if scored else None
+
+    def _dev_share(self) -> float:
+        """All of dev, unless a short trial would then read more to score than to train."""
+        rows = len(self.batches.positive) + len(self.batches.negative)
+        dev_rows = (
+            rows * sum(len(s.dev) for s in self._sets) / sum(len(s.train) for s in self._sets)
+        )
+        trained_rows = (self._recipe.training.steps or math.inf) * self._recipe.batch_size
+        return min(trained_rows / (dev_rows or 1), 1)
 
     def predict(
         self,

@@ -1,5 +1,6 @@
 """Labelled documents as rows for a tagger. A value given as a string is tagged wherever it is."""
 
+import math
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -133,17 +134,23 @@ class ExampleStream:
     """Batches of the rows with values, mixed with at most `negatives` times as many without."""
 
     def __init__(
-        self, examples: Iterable[Example], maker: ExampleMaker, size: int, negatives: float
+        self,
+        examples: Iterable[Example],
+        maker: ExampleMaker,
+        size: int,
+        tokens: int,
+        negatives: float,
     ) -> None:
         every = list(examples)
         self.positive = [example for example in every if example.spans]
         self.negative = [example for example in every if not example.spans]
-        self._size, self._negatives = size, negatives
+        self._size, self._tokens, self._negatives = size, tokens, negatives
         self._labels, self._types = len(maker.labels.names) + 1, len(maker.spec.types) + 1
 
     def __call__(self, seed: int) -> Iterator[Batch]:
-        groups = similar_lengths(self._mixed(seed), self._size, lambda e: len(e.tokens), seed)
-        return map(self.collate, groups)
+        for group in similar_lengths(self._mixed(seed), self._size, lambda e: len(e.tokens), seed):
+            parts = math.ceil(len(group) * len(group[-1].tokens) / self._tokens)
+            yield from (self.collate(group[i::parts]) for i in range(min(parts, len(group))))
 
     def _mixed(self, seed: int) -> Iterator[Example]:
         ratio = min(len(self.negative) / len(self.positive), self._negatives)

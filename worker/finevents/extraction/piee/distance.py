@@ -1,6 +1,7 @@
 """The choice of one mention for each role with the least sum of pairwise distances."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from heapq import nsmallest
 
 from finevents.extraction.records import Mention
@@ -11,10 +12,23 @@ Candidates = Mapping[str, Sequence[Mention]]
 # Trying every combination is exponential in the roles, so the search is bounded.
 _BEAM = 64
 _NEAREST = 4
+_REACH = 1000  # characters
 
 
 def distance(a: Mention, b: Mention) -> int:
     return max(a.start - b.end, b.start - a.end, 0)
+
+
+def matches_near(pattern: str, text: str, candidates: Candidates) -> Iterator[re.Match[str]]:
+    """Only around the mentions, so that a passage of a long item does not search all of it."""
+    regions: list[tuple[int, int]] = []
+    for mention in sorted(mention for found in candidates.values() for mention in found):
+        start = max(mention.start - _REACH, 0)
+        if regions and start <= regions[-1][1]:
+            start = regions.pop()[0]
+        regions.append((start, mention.end + _REACH))
+    for start, end in regions:
+        yield from re.compile(pattern).finditer(text, start, end)
 
 
 def internal_distance(choice: Choice) -> int:

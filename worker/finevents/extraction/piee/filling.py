@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from finevents.catalogue import TRIGGER, Catalogue, EventType
-from finevents.extraction.piee.distance import Choice, closest, closest_to
+from finevents.extraction.piee.distance import Candidates, Choice, closest, closest_to, matches_near
 from finevents.extraction.piee.tables import SHARES, table_rows
 from finevents.extraction.records import Mention, Record
 from finevents.text.document import Document
@@ -25,7 +25,7 @@ def fill(
     found = {role: sorted(set(each)) for role, each in mentions.items() if each}
     if not found.keys() & definition.parties:
         return []
-    if event_type == _NEAR_ITS_TRIGGER and (words := _trigger_words(text, definition)):
+    if event_type == _NEAR_ITS_TRIGGER and (words := _trigger_words(text, definition, found)):
         found.setdefault(TRIGGER, words)
     records = {}
     for choice in _choices(text, definition, found):
@@ -64,11 +64,11 @@ def full_name(text: str, mention: Mention, others: Sequence[Mention]) -> Mention
 
 def _choices(text: str, definition: EventType, found: dict[str, list[Mention]]) -> Iterator[Choice]:
     """One event; or one for each table row, else for each share count or trigger."""
-    if definition.single or not found.keys() & {SHARES, TRIGGER}:
-        yield closest(found)
-    elif rows := table_rows(text, definition, found):
+    if not definition.single and (rows := table_rows(text, definition, found)):
         for row, outside in rows:
             yield closest_to([row[SHARES]], SHARES, outside) | row
+    elif definition.single or not found.keys() & {SHARES, TRIGGER}:
+        yield closest(found)
     elif len(found.get(SHARES, ())) >= len(found.get(TRIGGER, ())):
         by_value: dict[str, list[Mention]] = {}
         for mention in found[SHARES]:
@@ -92,9 +92,9 @@ def _listed(text: str, mention: Mention, others: Sequence[Mention]) -> list[Ment
     return run if mention in run else [mention]
 
 
-def _trigger_words(text: str, definition: EventType) -> list[Mention]:
-    found = (m for word in definition.triggers for m in re.finditer(re.escape(word), text))
-    return sorted(Mention(*match.span(), 1.0) for match in found)
+def _trigger_words(text: str, definition: EventType, found: Candidates) -> list[Mention]:
+    words = matches_near("|".join(map(re.escape, definition.triggers)), text, found)
+    return [Mention(*word.span(), 1.0) for word in words if word.group()]
 
 
 def _value(text: str, mention: Mention) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from finevents.catalogue import EventType
-from finevents.extraction.piee.distance import Candidates, Choice
+from finevents.extraction.piee.distance import Candidates, Choice, matches_near
 from finevents.extraction.records import Mention
 
 SHARES = "shares"
@@ -23,10 +23,10 @@ def table_rows(
     text: str, definition: EventType, mentions: Candidates
 ) -> list[tuple[Choice, Candidates]]:
     """Each row's own values, with the mentions of the roles that its table does not have."""
-    if SHARES not in mentions or not definition.triggers:
+    if SHARES not in definition.roles or not definition.triggers:
         return []
     rows: list[tuple[Choice, Candidates]] = []
-    for header, end in _tables(text, definition):
+    for header, end in _tables(text, definition, mentions):
         inside = {
             role: within
             for role, found in mentions.items()
@@ -40,11 +40,13 @@ def table_rows(
     return rows
 
 
-def _tables(text: str, definition: EventType) -> Iterator[tuple[re.Match[str], int]]:
+def _tables(
+    text: str, definition: EventType, mentions: Candidates
+) -> Iterator[tuple[re.Match[str], int]]:
     """The share count's header, such as 本次增持股票数量(万股), and where its table ends."""
     triggers = "|".join(map(re.escape, definition.triggers))
-    keyword = re.compile(rf"(?:{triggers})\s?(?:股份|股票)?\s?(?:数量|股数)")
-    headers = [m for m in keyword.finditer(text) if not _SENTENCE_GOES_ON.match(text, m.end())]
+    keywords = matches_near(rf"(?:{triggers})\s?(?:股份|股票)?\s?(?:数量|股数)", text, mentions)
+    headers = [m for m in keywords if not _SENTENCE_GOES_ON.match(text, m.end())]
     for header, following in pairwise([*headers, None]):
         if header:
             limit = following.start() if following else len(text)
