@@ -80,6 +80,15 @@ def test_a_long_script_does_not_hide_the_encoding(read):
     assert read("a.html", page.encode("gbk")) == read("a.html", page)
 
 
+def test_an_article_under_another_name_is_pointed_out_once(read, caplog):
+    line = dumps(
+        {"title": "股东减持", "link": "https://example.test", "content": "股东减持300万股"}
+    )
+    assert len(read("a.jsonl", line * 2)) == 2
+    (note,) = caplog.messages
+    assert "'content' is not read; FINEVENTS_INPUT_FIELDS" in note
+
+
 def test_big5(read):
     text = "澄川科技公告，股東遠岫投資減持公司股份120萬股。"
     assert [item.text for item in read("a.txt", text.encode("big5"))] == [text]

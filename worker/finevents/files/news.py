@@ -1,5 +1,6 @@
 """News items from files, folders and standard input, in whatever format they come."""
 
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -33,6 +34,9 @@ _NULLS = frozenset(["null", r"\n", "nan", "nat", "none", "n/a", "#n/a", "na", "-
 _NOT_TEXT = frozenset(
     [".xls", ".xlsx", ".doc", ".docx", ".pdf", ".parquet", ".zip", ".gz", ".bz2", ".xz", ".zst"]
 )
+
+_log = logging.getLogger(__name__)
+_log.setLevel(logging.WARNING)  # also under the demo, which quiets the worker
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,7 @@ def _read_file(path: Path, settings: Settings) -> Iterator[News | BadItem]:
     read = partial(
         read_item, fields=settings.input_fields, timezone=settings.zone, hash_missing_id=True
     )
-    reader = _READERS.get(suffix, _read_any)
+    reader, noted = _READERS.get(suffix, _read_any), False
     try:
         with open_text(sys.stdin.fileno() if path == STDIN else path) as text:
             pieces = iter(partial(text.readline, _PIECE), "")
@@ -96,13 +100,31 @@ def _read_file(path: Path, settings: Settings) -> Iterator[News | BadItem]:
                 try:
                     if isinstance(item, BadInputError):
                         raise item
-                    yield read(item)
+                    news = read(item)
                 except BadInputError as error:
                     yield BadItem(f"{name}:{line}", str(error))
+                    continue
+                if not noted and (field := _unread_body(item, news)):
+                    noted = True
+                    _log.warning(
+                        "finevents: %r: the field %r is not read; %s", name, field, MAPPING_HINT
+                    )
+                yield news
     except OSError as error:
         yield BadItem(name, str(error.strerror))
     except UnicodeError:
         yield BadItem(name, "damaged or cut short: its last part is not text")
+
+
+def _unread_body(item: dict[str, Any], news: News) -> str | None:
+    """Unknown fields are ignored; but beside a lone title, a longer one is likely the article."""
+    if news.text or not news.title:
+        return None
+    size = len(news.title)
+    longer = (
+        k for k, v in item.items() if isinstance(v, str) and len(v) > size and not v.isascii()
+    )
+    return next(longer, None)
 
 
 def _read_json(pieces: Iterator[str], names: Names) -> Iterator[tuple[int, Any]]:
