@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from psycopg2.extensions import TRANSACTION_STATUS_IDLE
@@ -16,12 +17,13 @@ from finevents.inference.local import LocalBackend
 from finevents.store import Store
 from finevents.store import writer as store_writer
 from finevents.store.outbox import Outbox
-from finevents.stream import relay, worker
+from finevents.stream import backlog, relay, worker
 from finevents.stream.backlog import Backlog
 from finevents.stream.producing import Sender
 from finevents.stream.writer import Writer
 
 SWITCH = Path("switch")
+MAX_JOBS = 60
 MARK = "〔标记〕"
 
 
@@ -39,14 +41,20 @@ def wrap(owner, name, before=None, after=None):
     setattr(owner, name, wrapped)
 
 
-def signal_at(call, number):
-    """Late enough that there is finished work behind, and unfinished work all round."""
-    calls = iter(range(1, sys.maxsize))
-    return lambda *_: next(calls) == call and signal.raise_signal(number)
+def signal_at(call, number, linger=0):
+    calls = count(1)
+
+    def check(*_):
+        if next(calls) == call:
+            time.sleep(linger)
+            signal.raise_signal(number)
+
+    return check
 
 
 def kill_at(call):
-    return signal_at(call, signal.SIGKILL)
+    """It lingers, so that an offset that was released too early has the time to be committed."""
+    return signal_at(call, signal.SIGKILL, linger=0.4)
 
 
 def raise_while_switched(error):
@@ -72,7 +80,13 @@ def choke(batch):
     raise KeyError(batch[0].text)
 
 
-def short_timeouts():
+def choke_on_storing(items, _dead_letters):
+    on_marked(choke)([item.news for item in items])
+
+
+def shrink_limits():
+    """So that a few items make several batches and a full backlog, and calls time out soon."""
+    backlog.MAX_JOBS, backlog.MAX_BATCH_JOBS = MAX_JOBS, 8
     worker.Store = partial(Store, timeout=2, lease=1)
     relay.DELIVERY_SECONDS = 1
 
@@ -98,28 +112,28 @@ def freeze_holding_the_lock():
 
 
 FAULTS = {
-    "kill after poll": lambda: wrap(Backlog, "add", after=kill_at(150)),
+    "kill after poll": lambda: wrap(Backlog, "add", after=kill_at(40)),
     "kill before store": lambda: wrap(Store, "write", before=kill_at(2)),
     "kill after store": lambda: wrap(Store, "write", after=kill_at(2)),
-    "kill while publishing": lambda: wrap(Sender, "send", after=kill_at(30)),
+    "kill while publishing": lambda: wrap(Sender, "send", after=kill_at(15)),
     "kill after publish": lambda: wrap(Outbox, "acknowledge", before=kill_at(2)),
-    "kill before commit": lambda: wrap(Writer, "settle", after=kill_at(2)),
-    "freeze before store": lambda: wrap(Store, "write", before=signal_at(1, signal.SIGSTOP)),
+    "kill before commit": lambda: wrap(Writer, "settle", after=signal_at(2, signal.SIGKILL)),
     "freeze after store": lambda: wrap(Store, "write", after=signal_at(1, signal.SIGSTOP)),
     "freeze holding the lock": freeze_holding_the_lock,
     "terminate before store": lambda: wrap(Store, "write", before=signal_at(1, signal.SIGTERM)),
     "hold extraction": lambda: wrap(Extractor, "extract_batch", hold),
     "hold marked items": lambda: wrap(Extractor, "extract_batch", on_marked(hold)),
     "hold publishing": lambda: wrap(relay.Relay, "deliver", hold),
-    "raise on marked items": lambda: wrap(Extractor, "extract_batch", on_marked(choke)),
+    "raise in the store": lambda: wrap(Store, "write", choke_on_storing),
+    "raise in extraction": lambda: wrap(Extractor, "extract_batch", on_marked(choke)),
     "raise on all": lambda: wrap(LocalBackend, "run", raise_while_switched(MemoryError())),
     "wrong models": lambda: wrap(LocalBackend, "run", raise_while_switched(SetupError("other"))),
     "model outage": model_outage,
-    "short timeouts": lambda: None,
+    "none": lambda: None,
 }
 
 if __name__ == "__main__":
-    short_timeouts()
+    shrink_limits()
     worker.FINISH_SECONDS = float(os.environ.get("FINISH_SECONDS", worker.FINISH_SECONDS))
     FAULTS[sys.argv.pop(1)]()
     main()

@@ -80,13 +80,14 @@ def test_nul_and_lone_surrogates_are_stored(fleet):
             assert originals[event["news_id"]].text[span["start"] : span["end"]] == span["text"]
 
 
-def test_an_item_that_makes_extraction_raise_is_retried_after_the_fix(fleet, dead_letters):
+@pytest.mark.parametrize("fault", ["raise in extraction", "raise in the store"])
+def test_an_item_that_sets_off_a_bug_is_retried_after_the_fix(fleet, dead_letters, fault):
     *good, outdated, plain = flashes(22)
     fleet.send(good[:10], partition=0)
     for news in (marked(outdated), marked(plain)):
         fleet.send_bytes(write_message(news), partition=0)
     fleet.send([*good[10:], corrected(outdated)], partition=0)
-    worker = fleet.start_with("raise on marked items")
+    worker = fleet.start_with(fault)
     fleet.verify(dead_letters=2)
     assert all("KeyError in choke" in letter["cause"] for letter in dead_letters()[1])
     assert not any(MARK in json.dumps(line, ensure_ascii=False) for line in worker.logged())

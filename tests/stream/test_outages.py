@@ -4,7 +4,7 @@ import pytest
 from confluent_kafka import KafkaError
 
 from benchmarks.flashes import corrected, flashes
-from finevents.stream.backlog import MAX_JOBS
+from tests.stream.launcher import MAX_JOBS
 from tests.stream.network import OFFSET_COMMIT, PRODUCE, Valve, expire, fail_requests
 
 
@@ -21,21 +21,21 @@ def verify_recovery(fleet, worker):
 
 
 def test_postgres_crashes_under_a_backlog(fleet, postgres):
-    worker = fleet.start_ready(kafka_config={"max.poll.interval.ms": 8000})
-    fleet.send(flashes(100))
+    worker = fleet.start_with("none", kafka_config={"max.poll.interval.ms": 4000})
+    fleet.send(flashes(50))
     fleet.wait_for(lambda: fleet.count("news"))
     postgres.crash()
-    fleet.send(flashes(MAX_JOBS + 200, seed=1))
+    fleet.send(flashes(2 * MAX_JOBS, seed=1))
     wait_until_not_ready(fleet, worker, "PostgreSQL")
     fleet.wait_for(lambda: worker.logged("reading paused"))
-    fleet.wait_for(lambda: worker.metric("finevents_lag_messages") >= MAX_JOBS + 200)
+    fleet.wait_for(lambda: worker.metric("finevents_lag_messages") >= 2 * MAX_JOBS)
     postgres.start()
     verify_recovery(fleet, worker)
 
 
 def test_postgres_hangs(fleet):
     with Valve(fleet.database_url) as valve:
-        worker = fleet.start_with("short timeouts", database_url=valve.url)
+        worker = fleet.start_with("none", database_url=valve.url)
         fleet.send(flashes(50))
         fleet.settle()
         valve.silence()
@@ -45,9 +45,8 @@ def test_postgres_hangs(fleet):
         verify_recovery(fleet, worker)
 
 
-@pytest.mark.parametrize("fault", ["model outage", "raise on all"])
-def test_the_models_fail_for_longer_than_the_poll_interval(fleet, fault):
-    worker = fleet.start_with(fault, kafka_config={"max.poll.interval.ms": 3000})
+def test_the_models_are_away_for_longer_than_the_poll_interval(fleet):
+    worker = fleet.start_with("model outage", kafka_config={"max.poll.interval.ms": 3000})
     fleet.wait_for(worker.is_ready)
     fleet.switch.touch()
     fleet.send(flashes(50))
@@ -64,10 +63,19 @@ def test_the_models_fail_for_longer_than_the_poll_interval(fleet, fault):
     assert "max.poll.interval.ms" not in worker.log.read_text()
 
 
+def test_a_failure_that_every_item_meets_is_an_outage(fleet):
+    fleet.switch.touch()
+    fleet.send(flashes(10))
+    worker = fleet.start_with("raise on all")
+    wait_until_not_ready(fleet, worker, "fails on every item: MemoryError")
+    fleet.switch.unlink()
+    verify_recovery(fleet, worker)
+
+
 def test_the_broker_goes_away_while_a_tiny_queue_is_full(fleet):
     fleet.switch.touch()
-    worker = fleet.start_with("hold publishing", kafka_config={"queue.buffering.max.messages": 5})
-    fleet.send(flashes(200))
+    worker = fleet.start_with("hold publishing", kafka_config={"queue.buffering.max.messages": 1})
+    fleet.send(flashes(30))
     fleet.wait_for(fleet.switch.with_name("holding").exists)
     fleet.kafka.down()
     fleet.switch.unlink()
@@ -158,7 +166,7 @@ def test_what_the_broker_turns_down_stays_in_the_outbox_until_it_is_taken(
     fleet.send(flashes(4), partition=0)
     fleet.flush()
     fail_requests(fleet.kafka, PRODUCE, *[error] * times)
-    worker = fleet.start_with("short timeouts")
+    worker = fleet.start_with("none")
     fleet.verify()
     assert worker.logged(words)
 

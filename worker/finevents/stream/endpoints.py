@@ -10,6 +10,7 @@ from prometheus_client import MetricsHandler
 
 from finevents.errors import SetupError
 from finevents.stream.health import Health
+from finevents.stream.logs import log
 
 
 @contextmanager
@@ -32,8 +33,12 @@ def serve(host: str, port: int, health: Health) -> Iterator[None]:
             else:
                 self.send_error(HTTPStatus.NOT_FOUND)
 
+    class Server(ThreadingHTTPServer):
+        def handle_error(self, request: object, client_address: object) -> None:
+            log.debug("a request for health or metrics broke off")
+
     try:
-        server = ThreadingHTTPServer((host, port), Handler)
+        server = Server((host, port), Handler)
     except OSError as error:
         raise SetupError(f"cannot serve metrics on {host}:{port}: {error.strerror}") from None
     threading.Thread(target=server.serve_forever, args=(0.2,), daemon=True).start()

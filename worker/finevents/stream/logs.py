@@ -26,7 +26,9 @@ def configure(level: str) -> None:
         )
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.getLogger("finevents").setLevel(level.upper())
+    logging.getLogger("finevents").setLevel(level)
+    if level == "DEBUG":  # for its `debug` property
+        logging.getLogger("librdkafka").setLevel(level)
     logging.captureWarnings(True)
 
 

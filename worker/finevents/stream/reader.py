@@ -12,7 +12,7 @@ from finevents.stream import clients, metrics
 from finevents.stream.backlog import Backlog, Job
 from finevents.stream.cluster import TIMEOUT_SECONDS
 from finevents.stream.health import Health
-from finevents.stream.logs import log
+from finevents.stream.logs import locate, log
 from finevents.stream.offsets import Ledger
 
 TURN_SECONDS = 0.05
@@ -85,6 +85,8 @@ class Reader:
             )
         except BadInputError as error:
             job.fault = str(error)
+        except Exception as error:  # a bug that one message sets off must not block the partition
+            job.fault = f"reading failed: {locate(error)}"
         self._backlog.add(job)
 
     def _report_jump(self, partition: int, expected: int, offset: int) -> None:
@@ -128,8 +130,9 @@ class Reader:
             committed = {p.partition: p.offset for p in found if p.offset >= 0}
         for number in (p.partition for p in partitions):
             self._ledgers[number] = Ledger(number, committed.get(number))
+        if partitions or not self._health.joined.is_set():
+            log.info("partitions assigned", owned=sorted(self._ledgers))
         self._health.joined.set()
-        log.info("partitions assigned", owned=sorted(self._ledgers))
 
     def _revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         self._release_offsets()

@@ -21,6 +21,10 @@ class Relay:
         defaults = {"message.timeout.ms": 1000 * DELIVERY_SECONDS}
         self._sender = Sender(settings, self._topic, **defaults)
 
+    def tend(self) -> None:
+        """Call it often: an idle producer's errors and log lines pile up until they are fetched."""
+        self._sender.flush()
+
     def deliver(self, rows: Sequence[Outgoing], delivered: set[int]) -> None:
         """Blocks, and adds to `delivered` the positions that the broker acknowledged.
 

@@ -60,6 +60,8 @@ class Worker:
             writer = Writer(settings, store, self._backlog, health)
             if self._wait_for_dependencies(store, extractor, chores):
                 self._serve(reader, extractor, writer, chores)
+            if self._extractor is None and not self.has_threads_left():
+                extractor.close()
         if self._failures:
             raise self._failures[0]
 

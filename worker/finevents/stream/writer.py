@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import TypeVar
 
+from finevents.errors import FineventsError
 from finevents.settings import Settings
 from finevents.store import DeadLetter, Item, Origin, Outgoing, Store
 from finevents.stream import metrics
 from finevents.stream.backlog import Backlog, Job
-from finevents.stream.health import CALL_SECONDS, Health
-from finevents.stream.logs import log
+from finevents.stream.health import CALL_SECONDS, Health, Stopped
+from finevents.stream.logs import locate, log
 from finevents.stream.relay import Relay
 
 T = TypeVar("T")
@@ -44,7 +45,8 @@ class Writer:
         if not jobs:
             return
         # 1. One transaction: news, events, dead letters, outbox. Repeating it changes nothing.
-        outgoing = self._write(jobs)
+        with metrics.STAGE_SECONDS.labels("store").time():
+            outgoing = self._write_or_set_aside(jobs)
         # 2. From here on, any worker would publish what this one leaves in the outbox.
         self._publish(outgoing)
         # 3. Only now may the reader commit these offsets.
@@ -55,6 +57,24 @@ class Writer:
             total.observe((now - job.received_at).total_seconds())
         metrics.MESSAGES.inc(len(jobs))
 
+    def _write_or_set_aside(self, jobs: Sequence[Job]) -> list[Outgoing]:
+        """A bug that one item sets off must not stop the feed at every restart."""
+        try:
+            return self._write(jobs)
+        except (FineventsError, Stopped):
+            raise
+        except Exception:
+            return [row for job in jobs for row in self._write_alone(job)]
+
+    def _write_alone(self, job: Job) -> list[Outgoing]:
+        try:
+            return self._write([job])
+        except (FineventsError, Stopped):
+            raise
+        except Exception as error:
+            job.fault = f"storing failed: {locate(error)}"
+            return self._write([job])
+
     def _write(self, jobs: Sequence[Job]) -> list[Outgoing]:
         items, letters = [], []
         for job in jobs:
@@ -64,8 +84,7 @@ class Writer:
                 letters.append(DeadLetter(origin, job.fault, job.received_at))
             elif job.news:
                 items.append(Item(job.news, job.events, job.received_at, origin))
-        with metrics.STAGE_SECONDS.labels("store").time():
-            written = self._insist(lambda: self._store.write(items, letters))
+        written = self._insist(lambda: self._store.write(items, letters))
 
         for event_type in written.types:
             metrics.EVENTS.labels(event_type).inc()
@@ -91,6 +110,7 @@ class Writer:
 
     def _sweep(self) -> bool:
         """Publishes one page of what dead workers, retries and reprocessing left, if any."""
+        self._insist(self._relay.tend)
         rows = self._insist(self._store.outbox.claim)
         self._publish(rows)
         return bool(rows)
