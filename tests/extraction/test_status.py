@@ -85,6 +85,7 @@ def test_plain_wording_overrules_the_model(event_type, marked, expected, given):
         ("acquisition", "{acquirer:松屿电气}收购{target:岚汀能源}，存在终止收购的风险", "planned"),
         ("acquisition", "{acquirer:松屿电气}不排除终止收购{target:岚汀能源}", "planned"),
         ("acquisition", "交易告吹。{acquirer:松屿电气}年初称拟收购{target:岚汀能源}", "ended"),
+        ("bankruptcy", "法院裁定终止{trigger:重整}程序，宣告{company:青禾纸业}破产", "occurred"),
         ("accident", "{company:青禾纸业}确认发生火灾，网传多人死亡不实", "occurred"),
         ("share_pledge", "{pledgor:远岫投资}质押{shares:8万股}，到期后解除质押", "occurred"),
         (

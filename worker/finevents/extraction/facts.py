@@ -33,7 +33,7 @@ class Fact:
     confidence: float
     roles: dict[str, list[Filled]]
     trigger: Mention | None
-    place: int  # of its main figure, or else of its trigger or last argument
+    place: int  # of its main figure, or else of its trigger or last party
     figure: Argument | None
     table: int | None  # the table whose row it is
     is_total: bool
@@ -57,7 +57,8 @@ class FactReader:
         role, figure = _main_figure(record, event_type)
         last = max(m.start for mentions in record.arguments.values() for m in mentions)
         anchor = figure or record.trigger
-        place = anchor.start if anchor else last
+        parties = [m.start for name in event_type.parties for m in record.arguments.get(name, ())]
+        place = anchor.start if anchor else max(parties, default=last)
         kind = event_type.roles[role].kind if figure else "number"
         bare = bool(figure and self._quantities.is_bare(figure.start, figure.end, kind))
         in_table = bare or bool(figure and self._tables.cell(place))

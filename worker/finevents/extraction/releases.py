@@ -17,7 +17,7 @@ _CUE = pattern(
     # The day on which a pledge will end is part of every new pledge.
     rf"(?<!截)(?:至|直到|押到(?!期)|(?:到期|期满|还款|清偿)后|[未可若待]|尽快|争取|如果|能否|用于|届时)"
     rf"(?:(?!质押)[^,。;0-9]){{0,16}}?{_RELEASE}"
-    rf"|{_RELEASE}(?:\s|登记|手续|的)*+(?:之?\s?日|为?止|时|前|条件)"
+    rf"|{_RELEASE}(?:\s|登记|手续|的)*+(?:之(?!后)|日|为?止|时|前|条件)"
     rf"|(?P<release>{_RELEASE})"
     # An old pledge, a running total and the titles of other columns say nothing either.
     rf"|(?:此前|原|前期|之前|曾|累计|剩余|仍|尚)(?:(?!解)[^,。;]){{0,24}}?{_HOLD}"
