@@ -6,6 +6,7 @@ from finevents import Event, Extractor
 from finevents.cli.main import run
 from finevents.cli.output import EventPrinter, Format
 from finevents.resources import SAMPLE_NEWS
+from tests.support.commands import break_extraction_of
 from tests.support.stored import item, pledge
 
 LINES = SAMPLE_NEWS.read_text(encoding="utf-8").splitlines()
@@ -34,14 +35,7 @@ def test_a_bad_item_is_named_and_the_rest_go_on(tmp_path, capsys):
 def test_an_item_that_breaks_extraction_costs_no_other(monkeypatch, capsys):
     run(["extract", str(SAMPLE_NEWS)])
     others = [event for event in printed(capsys.readouterr().out) if event.news_id != "n03"]
-    extract_batch = Extractor.extract_batch
-
-    def failing(self, batch):
-        if any(news.id == "n03" for news in batch):
-            raise IndexError
-        return extract_batch(self, batch)
-
-    monkeypatch.setattr(Extractor, "extract_batch", failing)
+    break_extraction_of("n03", monkeypatch)
     assert run(["extract", str(SAMPLE_NEWS)]) == 1
     out, err = capsys.readouterr()
     assert printed(out) == others and "item 'n03': extraction failed: IndexError" in err

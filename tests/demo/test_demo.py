@@ -9,10 +9,9 @@ from urllib.request import ProxyHandler, build_opener
 import psutil
 import pytest
 
-from finevents import Extractor
 from finevents.cli.main import run
 from finevents.resources import SAMPLE_NEWS
-from tests.support.commands import started
+from tests.support.commands import break_extraction_of, started
 from tests.support.services import wait_for
 
 FLASH = json.loads(SAMPLE_NEWS.read_text(encoding="utf-8").splitlines()[0])["text"]
@@ -45,14 +44,7 @@ def test_more_than_the_broker_keeps_loses_nothing(tmp_path, capsys):
 
 
 def test_bad_items_are_named_wherever_they_fail(tmp_path, monkeypatch, capsys):
-    extract_batch = Extractor.extract_batch
-
-    def failing(self, batch):
-        if any(news.id == "poison" for news in batch):
-            raise IndexError
-        return extract_batch(self, batch)
-
-    monkeypatch.setattr(Extractor, "extract_batch", failing)
+    break_extraction_of("poison", monkeypatch)
     lines = ["oops", *(json.dumps({"key": id, "body": FLASH}) for id in ("poison", "good"))]
     (tmp_path / "a.jsonl").write_text("\n".join(lines))
     fields = '{"id": "key", "text": "body"}'

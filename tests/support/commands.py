@@ -1,4 +1,4 @@
-"""The `finevents` command as a process of its own."""
+"""Running the `finevents` command in tests."""
 
 import os
 import subprocess
@@ -6,6 +6,8 @@ import sys
 import tempfile
 from contextlib import contextmanager
 from subprocess import PIPE
+
+from finevents import Extractor
 
 COMMAND = [sys.executable, "-m", "finevents"]
 
@@ -24,3 +26,15 @@ def started(*arguments, env=None, **options):
             yield process
         finally:
             process.kill()
+
+
+def break_extraction_of(news_id, monkeypatch):
+    """In this process, any batch that holds the item raises as a bug would."""
+    extract_batch = Extractor.extract_batch
+
+    def failing(self, batch):
+        if any(news.id == news_id for news in batch):
+            raise IndexError
+        return extract_batch(self, batch)
+
+    monkeypatch.setattr(Extractor, "extract_batch", failing)
