@@ -7,7 +7,10 @@ from finevents.messages import Status
 from finevents.values.patterns import pattern
 
 CALLED_OFF = "终止|中止|取消|撤回|撤销|放弃|叫停|不再"
-UNTRUE = "不属实|不实(?![施行际])|失实|谣言|造谣|谣传|与事实不符|不符合事实|并无此事|子虚乌有|假消息|捏造"
+UNTRUE = (
+    "不属实|不实(?![施行际])|失实|谣言|造谣|谣传|与事实不符|不符合事实"
+    "|并无此事|子虚乌有|假消息|捏造"
+)
 RUMOUR = "[网据]传|传[闻言出]|报道|消息|说法|流传"
 
 _DENIED_BEFORE = pattern(
