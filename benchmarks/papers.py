@@ -103,7 +103,7 @@ class Experiment:
         """A process for each row, so that a crash costs that row alone. Twice as many are alive as
         may train, so that the next rows have loaded everything when their turn comes."""
         context, jobs = multiprocessing.get_context("spawn"), self.options.jobs
-        alive: dict[int, tuple[Row, Any, Event]] = {}
+        alive: dict[Any, tuple[Row, Any, Event]] = {}
         while (waiting or alive) and self.left > 0:
             while waiting and len(alive) < 2 * jobs:
                 row, turn = waiting.pop(0), context.Event()

@@ -81,7 +81,7 @@ class Scope:
     """What a set labels. Anything else is unknown in its documents, not absent."""
 
     roles: Mapping[str, frozenset[str]]  # by type; includes TRIGGER where triggers are labelled
-    complete: bool = False  # it has statuses, or no events at all
+    complete: bool = False  # it has statuses for bundled types, or no events at all
 
     @staticmethod
     def of(documents: Iterable[LabelledDocument], catalogue: Catalogue) -> "Scope":
@@ -89,10 +89,11 @@ class Scope:
         roles: dict[str, set[str]] = defaultdict(set)
         for event in events:
             roles[event.type].update(event.arguments, [TRIGGER] if event.trigger else [])
-        complete = not events or any(event.status for event in events)
+        bundled = Catalogue.default().types
+        complete = not events or any(event.status and event.type in bundled for event in events)
         if complete:
             # A type that a user has added since is unknown even here, unless the set uses it.
-            for name in catalogue.types.keys() & {*Catalogue.default().types, *roles}:
+            for name in catalogue.types.keys() & {*bundled, *roles}:
                 roles[name].update(catalogue.types[name].roles, [TRIGGER])
         return Scope({name: frozenset(known) for name, known in roles.items()}, complete)
 

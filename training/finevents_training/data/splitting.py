@@ -41,7 +41,7 @@ def near_duplicates(documents: Sequence[LabelledDocument]) -> list[list[int]]:
             i = leaders[i]
         return i
 
-    salts = np.random.default_rng(0).integers(1 << 63, size=_BANDS * _ROWS, dtype=np.uint64) | 1
+    salts = np.random.PCG64(0).random_raw(_BANDS * _ROWS) | np.uint64(1)
     signatures = [_signature(document, salts) for document in documents]
     buckets: dict[tuple[int, bytes], list[int]] = {}
     for i, signature in enumerate(signatures):

@@ -30,7 +30,7 @@ def log_partition(emissions: Tensor, transitions: Tensor) -> Tensor:
             if count % 2:
                 identity = torch.eye(len(transitions), device=matrices.device)
                 matrices = torch.cat([matrices, identity.expand(len(matrices), 1, -1, -1)], 1)
-            left, right = matrices.unflatten(1, (-1, 2)).unbind(2)
+            left, right = torch.unflatten(matrices, 1, (-1, 2)).unbind(2)
             matrices = left @ right
             largest = matrices.detach().amax((2, 3), keepdim=True)
             matrices = matrices / largest

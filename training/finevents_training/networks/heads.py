@@ -89,7 +89,7 @@ class MrcHead(Head):
         losses = functional.binary_cross_entropy_with_logits(
             self.mark(vectors).float(), targets, reduction="none"
         )
-        return (losses * batch["known"][..., None]).sum() / len(tags)
+        return torch.sum(losses * batch["known"][..., None]) / len(tags)
 
 
 class BiaffineHead(Head):
@@ -131,7 +131,7 @@ class BiaffineHead(Head):
         targets = (tags % 2 * (tags + 1) // 2)[..., None] * (batch["widths"][..., None] == widths)
         losses = -logits.log_softmax(2).gather(2, targets[:, :, None])[:, :, 0]
         counted = batch["known"][..., None] & self._inside(batch["tokens"] > 0)
-        return (losses * counted).sum() / len(tags)
+        return torch.sum(losses * counted) / len(tags)
 
     def _inside(self, mask: Tensor) -> Tensor:
         return self._last_tokens(mask) < mask.sum(1)[:, None, None]

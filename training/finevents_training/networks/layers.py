@@ -73,10 +73,10 @@ class IDCNN(nn.Module):
         self.norm = nn.LayerNorm(hidden)
 
     def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
-        vectors = self.first(vectors, mask)
+        state: Tensor = self.first(vectors, mask)
         for _ in range(4):
-            change = vectors
+            change = state
             for layer in self.block:
                 change = layer(change, mask)
-            vectors = self.norm(vectors + change)
-        return vectors
+            state = self.norm(state + change)
+        return state
