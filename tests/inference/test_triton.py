@@ -34,6 +34,8 @@ def gives_its_own_results(backend, bundle):
 
 def recovers(backend, bundle):
     with suppress(UnavailableError):
+        backend.check()
+    with suppress(UnavailableError):
         return gives_its_own_results(backend, bundle)
     return False
 
@@ -89,11 +91,17 @@ def test_a_restart_is_only_ever_an_outage(tiny_server, tiny, connect, how):
 
 def test_another_bundle_is_refused_by_name(tiny_server, newer, connect):
     backend = connect(newer, tiny_server.url)
-    message = f"does not serve version {newer.manifest.detector.version} of detector.*tiny-1"
-    with pytest.raises(SetupError, match=message):
+    detector, encoder = newer.manifest.models
+    with pytest.raises(SetupError, match=f"version {detector.version} of detector.*tiny-1"):
         backend.check()
-    with pytest.raises(SetupError, match=message):
+    with pytest.raises(SetupError, match=f"version {encoder.version} of encoder.*tiny-1"):
         states(backend, newer)
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1:8001", "127.0.0.1", "127.0.0.1:8001/v2"])
+def test_an_address_that_could_never_work_is_no_outage(tiny, connect, url):
+    with pytest.raises(SetupError, match="host and port"):
+        connect(tiny, url)
 
 
 def test_old_workers_keep_their_models_through_a_rollout(
@@ -127,7 +135,7 @@ def test_old_workers_keep_their_models_through_a_rollout(
         write_repository(newer, "cpu", tmp_path, instances=1, prune=True)
         client.load_model(retired.name)
         assert gives_its_own_results(new, newer)
-        with pytest.raises((SetupError, UnavailableError), match=str(retired.version)):
+        with pytest.raises(UnavailableError, match=str(retired.version)):
             states(old, tiny)
 
 

@@ -1,5 +1,6 @@
 """The bundle's models on a Triton server, over gRPC."""
 
+import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,12 +15,13 @@ from finevents.inference.backend import Outputs
 from finevents.inference.bundle import Bundle, ModelSpec
 from finevents.inference.padding import Batch, batches, unbatch
 from finevents.inference.vocabulary import Tokens
-from finevents.settings import Settings
+from finevents.settings import PREFIX, Settings
 
 # Small requests spread over the server's instances, bound each response to a few megabytes, and
 # let a flash in between the pieces of a long filing. The server merges them again when it is busy.
 _REQUEST_TOKENS = 4096
 _IN_FLIGHT = 8
+_ADDRESS = re.compile(r"[^/@\s]+:\d{1,5}")
 _REFUSALS = ("INVALID_ARGUMENT", "UNAUTHENTICATED", "PERMISSION_DENIED", "UNIMPLEMENTED")
 _CHANNEL = {
     "grpc.max_send_message_length": -1,
@@ -43,6 +45,10 @@ class TritonBackend:
     """
 
     def __init__(self, bundle: Bundle, settings: Settings) -> None:
+        if not _ADDRESS.fullmatch(settings.triton_url or ""):
+            raise SetupError(
+                f"{PREFIX}TRITON_URL must be the gRPC host and port, as in triton:8001"
+            )
         self._bundle = bundle
         self._server = f"Triton at {settings.triton_url}"
         self._timeout = settings.triton_timeout
@@ -60,17 +66,11 @@ class TritonBackend:
         return [results[place] for place in range(len(rows))]
 
     def check(self) -> None:
-        client, timeout = self._client, self._timeout
-        with self._classified_errors():
-            for model in self._bundle.manifest.models:
-                if client.is_model_ready(model.name, str(model.version), client_timeout=timeout):
-                    continue
-                if not client.is_server_ready(client_timeout=timeout):
-                    raise UnavailableError(f"{self._server} is not ready")
-                raise SetupError(
-                    f"{self._server} does not serve version {model.version} of {model.name},"
-                    f" which the bundle {self._bundle.manifest.name} needs; add it to the server's"
-                    " repository with `finevents export`, and load it"
+        # One call says both whether and why. Two calls might reach two different servers.
+        for model in self._bundle.manifest.models:
+            with self._classified_errors(model):
+                self._client.get_model_metadata(
+                    model.name, str(model.version), client_timeout=self._timeout
                 )
 
     def close(self) -> None:
@@ -80,35 +80,33 @@ class TritonBackend:
     def _infer(self, model: ModelSpec, batch: Batch) -> dict[int, Outputs]:
         tokens = InferInput("tokens", batch.tokens.shape, "INT32")
         tokens.set_data_from_numpy(batch.tokens)
-        with self._classified_errors():
-            try:
-                result = self._client.infer(
-                    model.name, [tokens], str(model.version), client_timeout=self._timeout
-                )
-            except InferenceServerException as error:
-                if _status(error) == "NOT_FOUND":
-                    self.check()  # tells another bundle from a server that is stopping
-                raise
+        with self._classified_errors(model):
+            result = self._client.infer(
+                model.name, [tokens], str(model.version), client_timeout=self._timeout
+            )
         names = [output.name for output in result.get_response().outputs]
         return unbatch(batch, {name: result.as_numpy(name) for name in names})
 
     @contextmanager
-    def _classified_errors(self) -> Iterator[None]:
+    def _classified_errors(self, model: ModelSpec) -> Iterator[None]:
         """No failure here is blamed on an item, so none can make a dead letter."""
         try:
             yield
         except InferenceServerException as error:
-            if _status(error) in _REFUSALS:
+            status = str(error.status()).removeprefix("StatusCode.")
+            if status == "NOT_FOUND":
+                raise SetupError(
+                    f"{self._server} does not serve version {model.version} of {model.name},"
+                    f" which the bundle {self._bundle.manifest.name} needs; add it to the server's"
+                    " repository with `finevents export`, and load it"
+                ) from error
+            if status in _REFUSALS:
                 raise SetupError(f"{self._server} refused a call: {error.message()}") from error
-            if _status(error) == "DEADLINE_EXCEEDED":
+            if status == "DEADLINE_EXCEEDED":
                 cause = f"gave no answer within {self._timeout:g} s"
             else:
                 cause = f"is unavailable: {error.message()}"
             raise UnavailableError(f"{self._server} {cause}") from error
-
-
-def _status(error: InferenceServerException) -> str:
-    return str(error.status()).removeprefix("StatusCode.")
 
 
 def _connect(
