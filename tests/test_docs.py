@@ -25,8 +25,10 @@ RUNNABLE = re.compile(
     r"finevents (extract|demo|migrate|publish|events|securities|dead-letters|reprocess)\b"
     r"|(echo|printf|cat|head) |export FINEVENTS_(INPUT_FIELDS|MIN_CONFIDENCE|TIMEZONE)="
 )
-# These wait for ever, or name a service or a folder that is not the test's own.
-UNRUNNABLE = re.compile(r"--(follow|serve|models|\S*url|\S*servers)\b|\$\(|\.env\b|[<>] */")
+# These wait for ever, or name a service, a folder or rows that are not the test's own.
+UNRUNNABLE = re.compile(
+    r"--(follow|serve|models|\S*url|\S*servers)\b|\$\(|\.env\b|[<>] */| discard "
+)
 
 
 def blocks(page, language):
