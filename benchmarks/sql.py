@@ -51,6 +51,9 @@ INSERT INTO finevents.news_versions (
 SELECT new_item, version, true, false, at, at, source, n, text, original
 FROM generated, (SELECT * FROM finevents.news_versions LIMIT 1) AS pattern;
 
+INSERT INTO finevents.revision_symbols
+SELECT unnest(symbols), position FROM finevents.revisions WHERE position > 1;
+
 INSERT INTO finevents.story_keys
 SELECT new_type || ' occurred ' || key, at, n, -n, -n, -1e300, 1e300
 FROM generated, unnest(ARRAY[stem, symbol, symbol || '科', left(new_id, 16)]) AS key;
@@ -74,7 +77,9 @@ QUERIES = {
         WHERE position > %(tail)s ORDER BY position LIMIT 100""",
     "as of, one symbol": """SELECT * FROM finevents.events_as_of(%(now)s)
         WHERE symbols @> ARRAY[%(symbol)s]""",
-    "a busy symbol's latest 10": """SELECT * FROM finevents.events
+    "a busy symbol's latest 10": """SELECT * FROM finevents.events_by_symbol
+        WHERE symbol = 'BUSY' ORDER BY position DESC LIMIT 10""",
+    "the same through `events`": """SELECT * FROM finevents.events
         WHERE symbols @> ARRAY['BUSY'] ORDER BY position DESC LIMIT 10""",
 }
 

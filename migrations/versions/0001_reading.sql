@@ -7,6 +7,9 @@ SELECT id, revision, type, status, confidence, source, news_id, symbols, parties
 FROM finevents.revisions
 WHERE superseded_at IS NULL AND action <> 'withdrawn';
 
+CREATE VIEW finevents.events_by_symbol AS
+SELECT events.*, symbol FROM finevents.revision_symbols JOIN finevents.events USING (position);
+
 CREATE VIEW finevents.event_feed AS
 SELECT id, revision, type, status, confidence, source, news_id, symbols, parties, novel, story_id,
        cause, position, published_at, received_at, stored_at, arguments, securities, trigger,

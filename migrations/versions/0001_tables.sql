@@ -59,6 +59,13 @@ CREATE INDEX ON finevents.revisions (stored_at);
 CREATE INDEX ON finevents.revisions USING gin (symbols) WITH (fastupdate = off);
 CREATE INDEX ON finevents.revisions USING gin (parties) WITH (fastupdate = off);
 
+-- An index on an array has no order, so it would read a symbol's whole history to find its latest.
+CREATE TABLE finevents.revision_symbols (
+    symbol   text,
+    position bigint,
+    PRIMARY KEY (symbol, position)
+);
+
 -- Where a later report looks for the revision that first told its fact.
 CREATE TABLE finevents.story_keys (
     key         text COLLATE "C" NOT NULL,

@@ -120,6 +120,8 @@ BEGIN
 
     INSERT INTO finevents.party_names
     SELECT jsonb_array_elements_text(plan -> 'parties') ON CONFLICT DO NOTHING;
+    INSERT INTO finevents.revision_symbols
+    SELECT unnest(symbols), last_position + position FROM unnest(added);
     INSERT INTO finevents.story_keys
     SELECT unnest(keys), told_at, last_position + position,
            shares[1], shares[2], money[1], money[2]

@@ -28,7 +28,7 @@ RECIPES = dict(
 ROLE = RECIPES.pop("A read-only role for desks")
 # A column of each recipe's answer, by its number.
 ANSWERS = {
-    "One symbol": (1, ["share_pledge"]),
+    "A symbol's latest events": (1, ["share_pledge"]),
     "One party, by any part of its name": (1, ["share_pledge"] * 2),
     "A day's large pledges, each fact once": (2, [3_000_000]),
     "Totals that do not mix currencies, or limits with facts": (3, [20_000]),
