@@ -78,8 +78,7 @@ class Soak:
         burst = [next(self._flashes) for _ in range(items)]
         self._draw.shuffle(burst)
         again = self._draw.choices(burst, k=items // 10)
-        changes = [corrected, corrected, withdrawn, lambda news: news]  # the last is a duplicate
-        burst += [self._draw.choice(changes)(news) for news in again]
+        burst += [self._draw.choice([corrected(news), withdrawn(news), news]) for news in again]
         fleet.send(burst)
         fleet.send_bytes(b'{"id": "cut short', partition=self._draw.randrange(fleet.partitions))
         self._messages += len(burst) + 1

@@ -18,7 +18,6 @@ from finevents.store import Store
 from finevents.store import writer as store_writer
 from finevents.store.outbox import Outbox
 from finevents.stream import backlog, relay, worker
-from finevents.stream.backlog import Backlog
 from finevents.stream.producing import Sender
 from finevents.stream.writer import Writer
 
@@ -41,20 +40,30 @@ def wrap(owner, name, before=None, after=None):
     setattr(owner, name, wrapped)
 
 
-def signal_at(call, number, linger=0):
-    calls = count(1)
+def kill(linger=0.4):
+    """Kills once this worker has stored something new, so that it does not die in a mere replay.
+
+    It lingers, so that an offset that was released too early has the time to be committed.
+    """
+    write, stored = Store.write, []
+
+    def noting(*arguments):
+        written = write(*arguments)
+        stored.extend(written.outgoing)
+        return written
 
     def check(*_):
-        if next(calls) == call:
+        if stored:
             time.sleep(linger)
-            signal.raise_signal(number)
+            signal.raise_signal(signal.SIGKILL)
 
+    Store.write = noting
     return check
 
 
-def kill_at(call):
-    """It lingers, so that an offset that was released too early has the time to be committed."""
-    return signal_at(call, signal.SIGKILL, linger=0.4)
+def once(number):
+    calls = count()
+    return lambda *_: next(calls) or signal.raise_signal(number)
 
 
 def raise_while_switched(error):
@@ -112,15 +121,15 @@ def freeze_holding_the_lock():
 
 
 FAULTS = {
-    "kill after poll": lambda: wrap(Backlog, "add", after=kill_at(40)),
-    "kill before store": lambda: wrap(Store, "write", before=kill_at(2)),
-    "kill after store": lambda: wrap(Store, "write", after=kill_at(2)),
-    "kill while publishing": lambda: wrap(Sender, "send", after=kill_at(15)),
-    "kill after publish": lambda: wrap(Outbox, "acknowledge", before=kill_at(2)),
-    "kill before commit": lambda: wrap(Writer, "settle", after=signal_at(2, signal.SIGKILL)),
-    "freeze after store": lambda: wrap(Store, "write", after=signal_at(1, signal.SIGSTOP)),
+    "kill after poll": lambda: wrap(Extractor, "extract_batch", before=kill()),
+    "kill before store": lambda: wrap(Store, "write", before=kill()),
+    "kill after store": lambda: wrap(Store, "write", after=kill()),
+    "kill while publishing": lambda: wrap(Sender, "send", after=kill()),
+    "kill after publish": lambda: wrap(Outbox, "acknowledge", before=kill()),
+    "kill before commit": lambda: wrap(Writer, "settle", after=kill(linger=0)),
+    "freeze after store": lambda: wrap(Store, "write", after=once(signal.SIGSTOP)),
     "freeze holding the lock": freeze_holding_the_lock,
-    "terminate before store": lambda: wrap(Store, "write", before=signal_at(1, signal.SIGTERM)),
+    "terminate before store": lambda: wrap(Store, "write", before=once(signal.SIGTERM)),
     "hold extraction": lambda: wrap(Extractor, "extract_batch", hold),
     "hold marked items": lambda: wrap(Extractor, "extract_batch", on_marked(hold)),
     "hold publishing": lambda: wrap(relay.Relay, "deliver", hold),

@@ -14,7 +14,7 @@ Lane = Literal["short", "long"]
 LONG_CHARACTERS = 20_000  # longer items have a thread of their own, and flashes overtake them
 MAX_JOBS = 1_000
 MAX_BYTES = 32 * 2**20
-MAX_BATCH_JOBS = 128
+MAX_BATCH_JOBS = 256
 
 
 @dataclass(eq=False, slots=True)

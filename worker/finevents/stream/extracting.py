@@ -1,25 +1,20 @@
-"""Extraction in batches, where a failure is pinned on the one item that causes it."""
+"""The threads that take batches from the backlog and extract their events."""
 
 import time
 from collections.abc import Sequence
 from functools import partial
 
-from finevents.errors import BadInputError, SetupError, UnavailableError
+from finevents.extraction.isolation import extract_each
 from finevents.extraction.pipeline import Extractor
-from finevents.messages import Event, News
 from finevents.settings import Settings
 from finevents.stream import metrics
 from finevents.stream.backlog import Backlog, Job, Lane
 from finevents.stream.health import Health
-from finevents.stream.logs import locate, log
 
-BATCH_SECONDS = 0.25
-MIN_BATCH_CHARACTERS = 1_000
-MAX_BATCH_CHARACTERS = 64_000
+BATCH_SECONDS = 0.5
+MIN_BATCH_CHARACTERS = 8_000  # less would not keep several cores busy
+MAX_BATCH_CHARACTERS = 128_000
 SLOWEST_CHARACTERS_PER_SECOND = 1_000  # a long document gets this much time before it is a stall
-
-# An ordinary flash that goes through every model. If it fails too, no message is to blame.
-_PROBE = News(id="probe", text="澄川科技：股东远岫投资拟减持不超过300万股。")
 
 
 class Lanes:
@@ -63,30 +58,3 @@ class Lanes:
             else:
                 job.events = outcome
         return characters
-
-
-def extract_each(extractor: Extractor, items: Sequence[News]) -> Sequence[list[Event] | str]:
-    """Each item's events, or the cause if the item itself is at fault. An outage is raised."""
-    try:
-        return extractor.extract_batch(items) if items else []
-    except (UnavailableError, SetupError):
-        raise
-    except Exception:
-        return [_extract_alone(extractor, news) for news in items]
-
-
-def _extract_alone(extractor: Extractor, news: News) -> list[Event] | str:
-    try:
-        return extractor.extract_batch([news])[0]
-    except (UnavailableError, SetupError):
-        raise
-    except BadInputError as error:
-        return str(error)
-    except Exception as error:
-        cause = f"extraction failed: {locate(error)}"
-    try:
-        extractor.extract_batch([_PROBE])
-    except Exception as error:
-        log.error("extraction fails on every item", cause=locate(error))
-        raise UnavailableError(f"extraction fails on every item: {locate(error)}") from None
-    return cause

@@ -2,7 +2,6 @@
 
 import logging
 import sys
-import traceback
 
 import structlog
 
@@ -30,9 +29,3 @@ def configure(level: str) -> None:
     if level == "DEBUG":  # for its `debug` property
         logging.getLogger("librdkafka").setLevel(level)
     logging.captureWarnings(True)
-
-
-def locate(error: BaseException) -> str:
-    """An unexpected error's type and place. Its message is left out: it may quote the article."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__} in {frame.name} ({frame.filename}:{frame.lineno})"

@@ -6,13 +6,14 @@ from contextlib import suppress
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from finevents.errors import BadInputError, SetupError
+from finevents.extraction.isolation import locate
 from finevents.intake import read_message
 from finevents.settings import Settings
 from finevents.stream import clients, metrics
 from finevents.stream.backlog import Backlog, Job
 from finevents.stream.cluster import TIMEOUT_SECONDS
 from finevents.stream.health import Health
-from finevents.stream.logs import locate, log
+from finevents.stream.logs import log
 from finevents.stream.offsets import Ledger
 
 TURN_SECONDS = 0.05

@@ -3,12 +3,12 @@
 from typing import Self
 
 from finevents.errors import BadInputError
+from finevents.extraction.isolation import extract_each
 from finevents.extraction.pipeline import Extractor
 from finevents.intake import read_message
 from finevents.settings import Settings
 from finevents.store import DeadLetter, Item, Store
 from finevents.stream.clients import max_event_bytes
-from finevents.stream.extracting import extract_each
 
 
 class Retrier:

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from finevents.errors import FineventsError
+from finevents.extraction.isolation import locate
 from finevents.extraction.pipeline import Extractor
 from finevents.settings import Settings
 from finevents.store import Store
@@ -18,7 +19,7 @@ from finevents.stream.backlog import Backlog
 from finevents.stream.chores import Chores
 from finevents.stream.extracting import Lanes
 from finevents.stream.health import CALL_SECONDS, Health, Stopped
-from finevents.stream.logs import locate, log
+from finevents.stream.logs import log
 from finevents.stream.reader import TURN_SECONDS, Reader
 from finevents.stream.writer import Writer
 

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from finevents.errors import FineventsError
+from finevents.extraction.isolation import locate
 from finevents.settings import Settings
 from finevents.store import DeadLetter, Item, Origin, Outgoing, Store
 from finevents.stream import metrics
 from finevents.stream.backlog import Backlog, Job
 from finevents.stream.health import CALL_SECONDS, Health, Stopped
-from finevents.stream.logs import locate, log
+from finevents.stream.logs import log
 from finevents.stream.relay import Relay
 
 T = TypeVar("T")
