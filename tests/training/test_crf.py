@@ -7,7 +7,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from finevents.extraction.piee.decoders import viterbi
+from finevents.extraction.piee.decoders import marginals, viterbi
 from finevents_training.networks.crf import log_partition, negative_log_likelihood
 
 TAGS = 3
@@ -32,6 +32,18 @@ def test_viterbi_finds_the_best_path(seed, length):
     tags = np.argsort(-emissions)
     path = viterbi(tags[None], np.take_along_axis(emissions, tags, 1)[None], transitions)[0]
     assert tuple(tags[range(length), path]) == max(scores, key=scores.get)
+
+
+@quick
+@cases
+def test_a_tags_confidence_is_the_share_of_the_paths_through_it(seed, length):
+    emissions, transitions, scores = random_crf(seed, length)
+    expected = np.zeros_like(emissions)
+    for path, score in scores.items():
+        expected[range(length), path] += np.exp(score)
+    tags = np.tile(np.arange(TAGS), (1, length, 1))
+    found = marginals(tags, emissions[None], transitions)[0]
+    np.testing.assert_allclose(found, expected / expected.sum(1, keepdims=True))
 
 
 @quick

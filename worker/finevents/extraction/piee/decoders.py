@@ -36,6 +36,23 @@ def viterbi(tags: Array, scores: Array, transitions: Array) -> Array:
     return path
 
 
+def marginals(tags: Array, scores: Array, transitions: Array) -> Array:
+    """Each candidate's probability, summed over all paths through it."""
+    weights, moves = np.exp(scores), np.exp(transitions)
+    onward, back = weights.copy(), np.ones_like(weights)
+    for i in range(1, tags.shape[1]):
+        step = moves[tags[:, i - 1, :, None], tags[:, i, None, :]]
+        onward[:, i] = _normalised((onward[:, i - 1, None] @ step)[:, 0] * weights[:, i])
+        step = moves[tags[:, -i - 1, :, None], tags[:, -i, None, :]]
+        back[:, -i - 1] = _normalised((step @ (back[:, -i] * weights[:, -i])[..., None])[..., 0])
+    return _normalised(onward * back)
+
+
+def _normalised(weights: Array) -> Array:
+    shares: Array = weights / weights.sum(-1, keepdims=True)
+    return shares
+
+
 def decode_tags(
     outputs: Sequence[Outputs], lengths: Sequence[int], transitions: Array | None
 ) -> list[list[Found]]:
@@ -50,19 +67,23 @@ def decode_tags(
     for i, (output, length) in enumerate(zip(outputs, lengths, strict=True)):
         inner = slice(1, length - 1)
         tags[i, inner], scores[i, inner] = output["tags"][inner], output["scores"][inner]
-    path = np.zeros(shape[:2], int) if transitions is None else viterbi(tags, scores, transitions)
-    chosen = (np.take_along_axis(array, path[..., None], 2)[..., 0] for array in (tags, scores))
+    if transitions is None:
+        path, chances = np.zeros(shape[:2], int), np.exp(scores)
+    else:
+        # A CRF's scores are no probabilities until the transitions have had their say.
+        path, chances = viterbi(tags, scores, transitions), marginals(tags, scores, transitions)
+    chosen = (np.take_along_axis(array, path[..., None], 2)[..., 0] for array in (tags, chances))
     return [_tagged_spans(*pair) for pair in zip(*chosen, strict=True)]
 
 
-def _tagged_spans(tags: Array, scores: Array) -> list[Found]:
+def _tagged_spans(tags: Array, chances: Array) -> list[Found]:
     """Each B with the I tags that follow it. An I without its B starts nothing."""
     spans = []
     for start in np.flatnonzero(tags % 2).tolist():
         end = start + 1
         while end < len(tags) and tags[end] == tags[start] + 1:
             end += 1
-        confidence = float(np.exp(scores[start:end].mean()))
+        confidence = round(float(chances[start:end].mean()), 6)  # free of the padding's rounding
         spans.append(Found(start, end, int(tags[start] + 1) // 2, confidence))
     return spans
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean
 
 from finevents.catalogue import TRIGGER, Catalogue, EventType
 from finevents.extraction.piee.distance import Candidates, Choice, closest, closest_to, matches_near
@@ -38,7 +37,8 @@ def fill(
                 values = [full_name(text, value, others) for value in values]
             arguments[role] = list(dict.fromkeys(values))
         facts = frozenset((r, _value(text, m)) for r, values in arguments.items() for m in values)
-        confidence = fmean(mention.confidence for mention in choice.values())
+        # Doubt about one value is no doubt about the event.
+        confidence = max(mention.confidence for mention in choice.values())
         records[facts] = Record(event_type, confidence, arguments, trigger)
     return list(records.values())
 
