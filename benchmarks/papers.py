@@ -30,7 +30,6 @@ from finevents_training.scoring import METRICS, Counts, Scores
 from finevents_training.tagger import TaggerRecipe, TaggerTask
 
 Figures = dict[str, Any]
-LAYERS = 4
 WHOLE_BATCHES = {"batch_tokens": 1 << 15}
 # A few hundred steps need higher rates than the papers' thousands.
 RATES = {"encoder_learning_rate": 1.5e-4, "learning_rate": 5e-4}
@@ -48,7 +47,7 @@ class Row:
     alone: bool = False  # has the device to itself
 
 
-def rows(chinese: str, multilingual: str) -> Iterator[Row]:
+def rows(chinese: str, multilingual: str, layers: int) -> Iterator[Row]:
     """The most important first."""
 
     def detector(name: str, ends_by: float) -> Row:
@@ -57,7 +56,7 @@ def rows(chinese: str, multilingual: str) -> Iterator[Row]:
 
     piee = {
         "encoder": chinese,
-        "layers": LAYERS,
+        "layers": layers,
         "batch_size": 32,
         "negatives": 0.5,
         **RATES,
@@ -70,7 +69,7 @@ def rows(chinese: str, multilingual: str) -> Iterator[Row]:
         yield Row(name, name, "ccks", 450, 0.61, piee)
     yield Row("multilingual", "piee-biaffine", "ccks", 450, 0.61, piee | {"encoder": multilingual})
     ablations = (f"multicnn-no-{part}" for part in ("convolutions", "crf", "agreement"))
-    joint = {"encoder": chinese, "layers": LAYERS, "batch_size": 64, **RATES, **WHOLE_BATCHES}
+    joint = {"encoder": chinese, "layers": layers, "batch_size": 64, **RATES, **WHOLE_BATCHES}
     for name in ("multicnn", *ablations, "bert-bilstm-crf", "bert-idcnn-crf"):
         yield Row(name, name, "fewfc", 500, 0.82, joint)
     for name in ("bilstm-crf", "idcnn-crf"):
@@ -164,7 +163,12 @@ class Trial:
         steps = max(round(row.steps * self.options.scale), 1)
         seed = self.options.seed
         schedule = Schedule(
-            steps=steps, minutes=seconds / 60, warm_up=0.1, evaluations=0, seed=seed
+            steps=steps,
+            minutes=seconds / 60,
+            warm_up=0.1,
+            evaluations=0,
+            seed=seed,
+            mixed_precision=self.options.bf16,
         )
         outcome = train(task, schedule, label=row.name)
         figures = {"steps": outcome.steps, "of": steps, "seconds": round(outcome.seconds, 1)}
@@ -219,6 +223,20 @@ def _device_name(device: torch.device) -> str:
     return torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
 
 
+def table(results: Path) -> Iterator[str]:
+    """Markdown. A detector's score is its accuracy, and an extractor's its record F1."""
+    yield "| row | steps | seconds | score | P | R | strict | argument F1 |"
+    yield "|---" * 8 + "|"
+    for row in map(json.loads, results.read_text(encoding="utf-8").splitlines()):
+        for suffix, part in (("", row), (", end to end", row.get("end_to_end", {}))):
+            if "score" in part:
+                figures = [part["score"], *part.get("record", [])[:2]]
+                figures += [part[key][2] for key in ("strict_record", "argument") if key in part]
+                cells = [row["row"] + suffix, row["steps"], round(row["seconds"])]
+                cells += [f"{figure:.3f}" for figure in figures] + [""] * (5 - len(figures))
+                yield f"| {' | '.join(map(str, cells))} |"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -230,16 +248,19 @@ def main() -> None:
     add("--threads", type=int, default=1, help="for each row")
     add("--seconds", type=float, default=86400, help="for everything")
     add("--scale", type=float, default=1, help="multiplies every row's steps")
+    add("--layers", type=int, default=4, help="of the encoder, in all rows but the first")
+    add("--bf16", action="store_const", const=True, help="on a CPU too")
     add("--seed", type=int, default=1)
     add("--only", nargs="+", help="the names of the rows to run")
     add("--limit", type=int, help="for a trial: documents of each part of a set")
-    add("--batch-size", type=int, help="for a trial: instead of each row's own")
+    add("--batch-size", type=int, help="instead of each row's own")
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    every = rows(options.chinese, options.multilingual)
+    every = rows(options.chinese, options.multilingual, options.layers)
     chosen = [row for row in every if not options.only or row.name in options.only]
     Experiment(options, time.time()).run_all(chosen)
+    print(*table(options.out / "results.jsonl"), sep="\n")
 
 
 if __name__ == "__main__":
