@@ -1,5 +1,6 @@
 """finevents worker"""
 
+import gc
 import os
 import signal
 
@@ -45,6 +46,7 @@ def worker(
 
     signal.signal(signal.SIGTERM, stop)
     signal.signal(signal.SIGINT, stop)
+    gc.freeze()  # or each full collection walks all that was imported, while a flash waits
     try:
         service.run()
         status = 0

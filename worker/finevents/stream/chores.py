@@ -15,7 +15,7 @@ from finevents.stream.health import CALL_SECONDS, Health
 from finevents.stream.logs import log
 
 INTERVAL_SECONDS = 1.0
-DATABASE_SECONDS = 5.0  # shorter than a write's, so that /readyz soon shows a silent database
+ANSWER_SECONDS = 5.0
 
 
 class Chores:
@@ -32,13 +32,15 @@ class Chores:
         self._extractor = extractor
         self._health = health
         self._finished = finished
-        self._store = Store(settings.require_database_url(), timeout=DATABASE_SECONDS)
+        # Its own, with a shorter timeout than a write's: a heartbeat must soon try again.
+        self._store = Store(settings.require_database_url(), timeout=ANSWER_SECONDS)
         self._lag: int | None = None
         self._securities_version = 0
 
     def repeat(self, part: str, chore: Callable[[], None]) -> None:
         while True:
-            self._health.insist(part, chore, CALL_SECONDS)
+            with self._health.expect(part, ANSWER_SECONDS):
+                self._health.insist(part, chore, CALL_SECONDS)
             if self._health.stopping.wait(INTERVAL_SECONDS):
                 return
 

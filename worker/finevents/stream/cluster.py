@@ -21,7 +21,8 @@ _TOPIC_FAULTS = {
 class Cluster:
     """Every method blocks for a few seconds at most. For one thread at a time."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, timeout: float = TIMEOUT_SECONDS) -> None:
+        self._timeout = timeout
         self._servers = settings.require_bootstrap_servers()
         self._errors: list[KafkaError] = []
         self._admin = clients.admin(settings, self._errors.append)
@@ -30,7 +31,7 @@ class Cluster:
         """Raises `SetupError` for what an operator must fix, `UnavailableError` in an outage."""
         for topic in topics:
             try:
-                error = self._admin.list_topics(topic, TIMEOUT_SECONDS).topics[topic].error
+                error = self._admin.list_topics(topic, self._timeout).topics[topic].error
             except KafkaException as failure:
                 raise self._explain(failure.args[0]) from None
             if error and error.code() in _TOPIC_FAULTS:
@@ -45,8 +46,8 @@ class Cluster:
         wanted = {TopicPartition(topic, number): latest for number in partitions}
         try:
             if not wanted:
-                self._admin.list_topics(topic, TIMEOUT_SECONDS)
-            answers = wanted and self._admin.list_offsets(wanted, request_timeout=TIMEOUT_SECONDS)
+                self._admin.list_topics(topic, self._timeout)
+            answers = wanted and self._admin.list_offsets(wanted, request_timeout=self._timeout)
             ends = {asked.partition: answer.result().offset for asked, answer in answers.items()}
         except KafkaException as failure:
             raise UnavailableError(str(self._explain(failure.args[0]))) from None

@@ -4,7 +4,7 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
 from finevents.errors import UnavailableError
@@ -32,27 +32,31 @@ class Health:
         self.joined = threading.Event()
         self._patience = patience
         self._deadlines: dict[str, float] = {}
+        self._answers_due: dict[str, float] = {}
         self._outages: dict[str, str] = {}
 
     def stalls(self) -> list[str]:
         """Calls that are overdue. Waiting out an outage is not a stall."""
-        now = time.monotonic()
-        return [f"{part} is stuck" for part, due in self._deadlines.copy().items() if now > due]
+        return [f"{part} is stuck" for part in _overdue(self._deadlines)]
 
     def problems(self) -> list[str]:
         """Why the worker is not ready; empty when it is."""
-        found = [*self.stalls(), *dict.fromkeys(self._outages.copy().values())]
+        found = [
+            *self.stalls(),
+            *dict.fromkeys(self._outages.copy().values()),
+            *(f"no answer from the {part} check" for part in _overdue(self._answers_due)),
+        ]
         if self.stopping.is_set():
             return [*found, "stopping"]
         return found if self.joined.is_set() else [*found, "not in the consumer group yet"]
 
-    @contextmanager
-    def watch(self, part: str, extra_seconds: float = 0) -> Iterator[None]:
-        self._deadlines[part] = time.monotonic() + self._patience + extra_seconds
-        try:
-            yield
-        finally:
-            del self._deadlines[part]
+    def watch(self, part: str, extra_seconds: float = 0) -> AbstractContextManager[None]:
+        """The part is stuck if the block outlasts our patience."""
+        return _due(self._deadlines, part, self._patience + extra_seconds)
+
+    def expect(self, part: str, seconds: float) -> AbstractContextManager[None]:
+        """The worker is not ready while the block is overdue, long before its call times out."""
+        return _due(self._answers_due, part, seconds)
 
     def insist(self, part: str, call: Callable[[], T], extra_seconds: float = 0) -> T:
         """Repeats `call` for as long as an outage lasts. Any other error passes through."""
@@ -74,3 +78,17 @@ class Health:
         finally:
             if self._outages.pop(part, None) and not self.stopping.is_set():
                 log.info("the dependency answers again", part=part)
+
+
+@contextmanager
+def _due(times: dict[str, float], part: str, seconds: float) -> Iterator[None]:
+    times[part] = time.monotonic() + seconds
+    try:
+        yield
+    finally:
+        del times[part]
+
+
+def _overdue(times: dict[str, float]) -> list[str]:
+    now = time.monotonic()
+    return [part for part, due in times.copy().items() if now > due]

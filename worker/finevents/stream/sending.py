@@ -13,12 +13,14 @@ from finevents.stream.clients import MAX_NEWS_BYTES
 from finevents.stream.cluster import Cluster
 from finevents.stream.producing import Sender, blames_message
 
+CONNECT_SECONDS = 10  # it asks only once, where a worker would ask again
+
 
 class NewsSender:
     """Call `flush` last: only then is every item acknowledged, or passed to `on_refusal`."""
 
     def __init__(self, settings: Settings, on_refusal: Callable[[BadInputError], None]) -> None:
-        Cluster(settings).require_topics(settings.input_topic)
+        Cluster(settings, CONNECT_SECONDS).require_topics(settings.input_topic)
         self.delivered = 0
         self._fields = settings.input_fields
         self._on_refusal = on_refusal
