@@ -32,7 +32,8 @@ class Task(Protocol):
         so it must not touch the module."""
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        """As for a torch optimiser, each with its peak `lr`."""
+        """As for a torch optimiser, each with its peak `lr`. AdamW trains them, but for groups
+        of matrices that set `muon`, with which a new network learns in far fewer steps."""
 
     def loss(self, batch: Batch) -> Tensor:
         """Called in train mode under autocast. Should not wait for the device."""
@@ -141,6 +142,14 @@ def _unchanged(batch: Any) -> Any:
     return batch
 
 
+def _optimisers(groups: list[dict[str, Any]], decay: float) -> list[torch.optim.Optimizer]:
+    plain = [group for group in groups if not group.get("muon")]
+    found: list[torch.optim.Optimizer] = [torch.optim.AdamW(plain, weight_decay=decay, fused=True)]
+    if matrices := [group for group in groups if group.get("muon")]:
+        found.append(torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw"))
+    return found
+
+
 class _Run:
     """The state of one training run, all of which a checkpoint keeps."""
 
@@ -151,14 +160,16 @@ class _Run:
         # This attention kernel is compiled anew for each shape of batch, which outweighs its gain.
         torch.backends.cuda.enable_cudnn_sdp(False)
         task.module.to(self.device).train()
-        self.optimiser = torch.optim.AdamW(
-            task.parameter_groups(), weight_decay=schedule.weight_decay, fused=self.on_gpu or None
-        )
-        self.peak_rates = [group["lr"] for group in self.optimiser.param_groups]
-        self.parameters = [p for group in self.optimiser.param_groups for p in group["params"]]
+        self.optimisers = _optimisers(task.parameter_groups(), schedule.weight_decay)
+        self.peak_rates = [group["lr"] for group in self.groups]
+        self.parameters = [p for group in self.groups for p in group["params"]]
         self.outcome = Outcome()
         self.best_weights: dict[str, Tensor] = {}
         self.losses: list[Tensor] = []  # stay on the device until the next evaluation
+
+    @property
+    def groups(self) -> list[dict[str, Any]]:
+        return [group for optimiser in self.optimisers for group in optimiser.param_groups]
 
     def steps(self) -> Iterator[tuple[float, bool]]:
         """After each step: the share of the budget spent, and whether to evaluate now."""
@@ -187,7 +198,7 @@ class _Run:
         )
 
     def _step(self, batch: Batch, rate: float) -> None:
-        for group, peak in zip(self.optimiser.param_groups, self.peak_rates, strict=True):
+        for group, peak in zip(self.groups, self.peak_rates, strict=True):
             group["lr"] = peak * rate
         batch = {
             key: value.to(self.device, non_blocking=True) if isinstance(value, Tensor) else value
@@ -197,8 +208,9 @@ class _Run:
             loss = self.task.loss(batch)
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(self.parameters, self.schedule.clip)
-        self.optimiser.step()
-        self.optimiser.zero_grad()
+        for optimiser in self.optimisers:
+            optimiser.step()
+            optimiser.zero_grad()
         self.losses.append(loss.detach())
 
     def evaluate(self) -> str:
@@ -224,7 +236,7 @@ class _Run:
             "outcome": asdict(self.outcome),
             "weights": self.task.module.state_dict(),
             "best_weights": self.best_weights,
-            "optimiser": self.optimiser.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
             "random": torch.get_rng_state(),
             "gpu_random": torch.cuda.get_rng_state(self.device) if self.on_gpu else None,
         }
@@ -235,7 +247,8 @@ class _Run:
     def resume(self, path: Path) -> None:
         state = torch.load(path, map_location="cpu", weights_only=True)
         self.task.module.load_state_dict(state["weights"])
-        self.optimiser.load_state_dict(state["optimiser"])
+        for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
         self.outcome, self.best_weights = Outcome(**state["outcome"]), state["best_weights"]
         torch.set_rng_state(state["random"])
         if self.on_gpu and state["gpu_random"] is not None:

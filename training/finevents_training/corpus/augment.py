@@ -15,6 +15,7 @@ from finevents_training.corpus.examples import Example, Fact, Label, Span
 Edit = tuple[int, int, str]
 _PAIR = re.compile(r"(?=([\u4e00-\u9fff]{2}))")
 _QUANTITY = re.compile(r"(?<![\d.,])(?!(?:19|20)\d\d)\d[\d,.]{2,}+(?![-/年月日])")
+_YEAR = re.compile(r"20[012]\d(?= ?年|[-/.]\d\d?[-/.]\d|-\d{3})")
 _DIGIT_EDGE = re.compile(r"(?<=\d)(?=[\u4e00-\u9fff])|(?<=[\u4e00-\u9fff])(?=\d)")
 _SOFT_GAP = re.compile(r"(?<!\d)\s|\s(?!\d)")
 _COMMON = 0.002  # a pair of characters in more of the names than this is no one's own
@@ -91,6 +92,33 @@ def with_other_numbers(example: Example, random: Random) -> Example:
     digits = str.maketrans("123456789", "".join(random.sample("123456789", 9)))
     text = _QUANTITY.sub(lambda match: match.group().translate(digits), example.text)
     return _if_labels_agree(example, replace(example, text=text))
+
+
+def in_another_year(example: Example, random: Random) -> Example:
+    shift = random.randint(-4, 12)
+    text = _YEAR.sub(lambda match: str(int(match.group()) + shift), example.text)
+    return _if_labels_agree(example, replace(example, text=text))
+
+
+def with_fewer_sentences(example: Example, catalogue: Catalogue, random: Random) -> Example:
+    """Leaves out some sentences that have no label, no event word and no figures of a table."""
+    words = [word for fact in example.facts for word in catalogue.types[fact.type].triggers]
+    taken = {
+        position
+        for fact in example.facts
+        for label in fact.labels
+        for span in label.spans + label.echoes
+        for position in range(*span)
+    }
+    edits = [
+        (start, end, "")
+        for start, end in sentences(example.text)
+        if random.random() < 0.3
+        and (start == 0 or "。" in example.text[start:end])
+        and taken.isdisjoint(range(start, end))
+        and not any(word in example.text[start:end] for word in words)
+    ]
+    return edited(example, edits)
 
 
 def with_other_layout(example: Example, random: Random) -> Example:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from finevents.catalogue import TRIGGER, Catalogue
-from finevents.messages import Status
+from finevents.catalogue import Catalogue
+from finevents.messages import News, Status
 from finevents.text.document import Document
 from finevents_training.data.labelled import LabelledDocument, LabelledEvent, Scope, text_of
 from finevents_training.data.occurrences import Occurrences
@@ -51,8 +51,8 @@ def suggested_types(text: str, catalogue: Catalogue) -> list[str]:
     ]
 
 
-def unlabelled(text: str) -> Example:
-    return Example(Document(text).text)
+def unlabelled(news: News) -> Example:
+    return Example(Document(news.text, news.title).text)
 
 
 def example_of(labelled: LabelledDocument, scope: Scope, catalogue: Catalogue) -> Example:
@@ -81,11 +81,16 @@ def _labels(
     event: LabelledEvent, occurrences: Occurrences, catalogue: Catalogue
 ) -> tuple[Label, ...]:
     roles = catalogue.types[event.type].roles
+    found = [(role, value, occurrences.of_text(text_of(value))) for role, value in event.values()]
+    names = {role for role in roles if roles[role].kind == "name"}
+    in_names = {at for role, _, spans in found if role in names for s in spans for at in range(*s)}
     labels = []
-    for role, value in event.values():
-        echoes = tuple(occurrences.of_text(text_of(value)))
+    for role, value, every in found:
+        # The 股份 of 股份有限公司 is no asset, nor the 投资 of a fund's name a trigger.
+        apart = [span for span in every if role in names or span[0] not in in_names]
+        echoes = tuple(apart or every)
         # A name means the same wherever it stands; a number may not.
-        anywhere = isinstance(value, str) or (role != TRIGGER and roles[role].kind == "name")
+        anywhere = isinstance(value, str) or role in names
         if spans := echoes if anywhere else tuple(occurrences.of(value)):
             labels.append(Label(role, spans, echoes))
     return tuple(labels)

@@ -1,20 +1,24 @@
 """Draws examples from labelled, generated and unlabelled text in set shares, and varies them."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, islice
+from pathlib import Path
 from random import Random
 from statistics import mean
 from typing import get_args
 
 from finevents.catalogue import Catalogue
+from finevents.errors import BadInputError
+from finevents.files.news import read_news
+from finevents.messages import News
+from finevents.settings import load_settings
 from finevents.text.folding import fold
 from finevents.text.windows import WINDOW, sentences
 from finevents.values.securities import Securities
 from finevents_training.corpus import augment
 from finevents_training.corpus.examples import Example, example_of, unlabelled
-from finevents_training.data.labelled import LabelledDocument, LabelledEvent, Scope, read_lines
+from finevents_training.data.labelled import LabelledDocument, LabelledEvent, Scope
 from finevents_training.recipe import Job
 from finevents_training.synthetic import Genre, Names, generate
 
@@ -34,12 +38,8 @@ class Corpus:
             if part.train
         }
         labelled = [example for examples in self._sets.values() for example in examples]
-        self._unlabelled = [
-            unlabelled(json.loads(line)["text"])
-            for path in sorted(job.data.glob("*.unlabelled.jsonl"))
-            for line in read_lines(path)
-            if line.strip()
-        ]
+        files = sorted(job.data.glob("*.unlabelled.jsonl"))
+        self._unlabelled = [unlabelled(news) for news in _news_in(files)]
         self.texts = [example.text for example in labelled + self._unlabelled]
         self._quiet = [example for example in labelled if example.complete and not example.facts]
         self._flashes = [e for e in labelled if e.complete and e.facts and len(e.text) < WINDOW]
@@ -113,7 +113,11 @@ class Corpus:
             example = self._among_other_news(example, random)
         elif example.facts and not is_short and random.random() < 0.04:
             example = augment.without_events(example, self.catalogue)
-        if random.random() < 0.4:
+        elif example.facts and not is_short and random.random() < 0.4:
+            example = augment.with_fewer_sentences(example, self.catalogue, random)
+        if random.random() < 0.5:
+            example = augment.in_another_year(example, random)
+        if random.random() < 0.5:
             example = augment.with_other_numbers(example, random)
         if random.random() < (0.05 if is_short else 0.25):
             example = augment.with_other_layout(example, random)
@@ -126,8 +130,22 @@ class Corpus:
         elif draw < 0.07:
             others = [random.choice(self._quiet)]
         elif draw < 0.10 and self._flashes:
-            others = [self._rename(random.choice(self._flashes), random)]
+            # Now and then a digest, which lists a day's events one after another.
+            count = random.randint(3, 20) if draw < 0.077 else 1
+            shortest = (min(random.choices(self._flashes, k=3), key=_length) for _ in range(count))
+            others = [self._rename(flash, random) for flash in shortest]
         else:
             return example
         others.insert(random.randint(0, len(others)), example)
         return augment.joined(others, random.choice(["\n", "\n", " ", ""]))
+
+
+def _news_in(files: Sequence[Path]) -> Iterator[News]:
+    for item in read_news(files, load_settings()) if files else ():
+        if not isinstance(item, News):
+            raise BadInputError(str(item))
+        yield item
+
+
+def _length(example: Example) -> int:
+    return len(example.text)

@@ -168,7 +168,8 @@ class ServedLinker(nn.Module):
         likely = (chances >= chances[0].clamp(max=_MIN_ANCHOR)).nonzero()[:, 0]
         chances, anchors = chances[likely], anchors[likely]
         links, statuses = self.linker.link(reading, nodes, torch.zeros_like(anchors), anchors)
-        links = links.exp() * nodes.is_mention[:, :, None]
+        # A slot beyond the type's roles was never trained, but a later catalogue may name it.
+        links = links.exp() * nodes.is_mention[:, :, None] * (self.linker.role_ids[type_id] > 0)
         index = values[None, :, None].expand_as(links)
         best = torch.zeros_like(links).scatter_reduce(1, index, links, "amax").gather(1, index)
         links = (same @ links) * (links >= best)

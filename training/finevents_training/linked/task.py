@@ -1,5 +1,6 @@
 """Training a network on labels, and on a teacher's judgement where there is one."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from finevents.inference.vocabulary import PAD, RESERVED, UNKNOWN
+from finevents_training.linked.encoder import CompactEncoder
 from finevents_training.linked.losses import View, label_loss, span_loss, teacher_loss
 from finevents_training.linked.network import Network, choose, span_numbers
 from finevents_training.loop import Batch
@@ -16,6 +18,7 @@ from finevents_training.loop import Batch
 _BLOTTED = 0.015  # of the characters, so that no single one is relied on
 _LABELS_BESIDE_TEACHER = 0.4
 _IMITATION = 6.0
+_LARGE = 96
 
 
 @dataclass
@@ -34,13 +37,17 @@ class LinkedTask:
             self.module["to_teacher"] = nn.Linear(*widths)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        encoder = list(self.network.finder.encoder.parameters())
-        in_encoder = set(map(id, encoder))
-        heads = [p for p in self.module.parameters() if id(p) not in in_encoder]
-        return [
-            {"params": encoder, "lr": self.encoder_rate},
-            {"params": heads, "lr": self.head_rate},
-        ]
+        encoder = self.network.finder.encoder
+        in_encoder = set(encoder.parameters())
+        # Muon suits the large matrices that start from nothing.
+        old = set() if isinstance(encoder, CompactEncoder) else in_encoder
+        linear = {layer.weight for layer in self.module.modules() if isinstance(layer, nn.Linear)}
+        matrices = {weight for weight in linear - old if min(weight.shape) >= _LARGE}
+        groups = defaultdict(list)
+        for parameter in self.module.parameters():
+            rate = self.encoder_rate if parameter in in_encoder else self.head_rate
+            groups[rate, parameter in matrices].append(parameter)
+        return [{"params": p, "lr": rate, "muon": muon} for (rate, muon), p in groups.items()]
 
     def loss(self, batch: Batch) -> Tensor:
         tokens = batch["tokens"]

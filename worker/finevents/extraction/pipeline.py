@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from finevents.settings import Settings
 
 _TASK_CHARACTERS = 2_000  # what a thread takes at a time: enough to be worth the handover
+_OVERHEAD = 100  # however short, a passage costs as much as this many characters more
 _REQUESTS_IN_FLIGHT = 8  # threads that wait on Triton cost nothing, and keep it fed
 
 Item = str | News | Mapping[str, Any]
@@ -190,7 +191,7 @@ def _runs(parts: Iterable[_Part]) -> Iterator[list[_Part]]:
     characters = 0
     for part in parts:
         run.append(part)
-        characters += 1 + sum(window.end - window.start for window in part.passage.windows)
+        characters += _OVERHEAD + sum(window.end - window.start for window in part.passage.windows)
         if characters >= _TASK_CHARACTERS:
             yield run
             run, characters = [], 0
