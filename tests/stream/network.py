@@ -1,10 +1,10 @@
 """Faults that live between a worker and its services."""
 
 import ctypes
+import select
 import socket
 import threading
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -14,15 +14,15 @@ PRODUCE, OFFSET_COMMIT = 0, 8  # Kafka's API keys
 
 
 class Valve:
-    """A way to PostgreSQL that can go silent, as a hung server does: open, but never answering."""
+    """A way to a server that can add TLS, or go silent as a hung server does."""
 
-    def __init__(self, database_url):
-        target = urlsplit(database_url)
-        self._target = (target.hostname, target.port)
+    def __init__(self, address, tls=None):
+        host, _, port = address.rpartition(":")
+        self._target = (host, int(port))
+        self._tls = tls
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = [self._listener]
-        here = f"127.0.0.1:{self._listener.getsockname()[1]}"
-        self.url = database_url.replace(f"{target.hostname}:{target.port}", here)
+        self.port = self._listener.getsockname()[1]
         self._epoch = 0
         self._silent = False
 
@@ -50,16 +50,26 @@ class Valve:
                 client, _ = self._listener.accept()
                 self._sockets.append(client)
                 if not self._silent:
-                    server = socket.create_connection(self._target)
-                    self._sockets.append(server)
-                    for ends in ((client, server), (server, client)):
-                        threading.Thread(target=self._pump, args=ends, daemon=True).start()
+                    threading.Thread(target=self._pump, args=(client,), daemon=True).start()
 
-    def _pump(self, source, sink):
+    def _pump(self, client):
         epoch = self._epoch
-        with suppress(OSError):
-            while (data := source.recv(65536)) and epoch == self._epoch:
-                sink.sendall(data)
+        with suppress(OSError, ValueError):
+            if self._tls:
+                client = self._tls.wrap_socket(client, server_side=True)
+            server = socket.create_connection(self._target)
+            self._sockets += [client, server]
+            while True:
+                source = select.select([client, server], [], [])[0][0]
+                if not (data := source.recv(65536)) or epoch != self._epoch:
+                    return
+                (server if source is client else client).sendall(data)
+
+
+def advertise(kafka, port):
+    """The broker tells its clients to come back through this port."""
+    library, cluster = _mock(kafka)
+    library.rd_kafka_mock_broker_set_host_port(cluster, 1, b"127.0.0.1", port)
 
 
 def fail_requests(kafka, api_key, *errors):

@@ -1,3 +1,6 @@
+import ssl
+import subprocess
+
 import pytest
 from confluent_kafka import KafkaError
 
@@ -5,8 +8,9 @@ from benchmarks.flashes import flashes
 from finevents.errors import SetupError, UnavailableError
 from finevents.settings import Settings
 from finevents.stream import clients
+from finevents.stream.cluster import Cluster
 from finevents.stream.sending import NewsSender
-from tests.stream.network import PRODUCE, fail_requests
+from tests.stream.network import PRODUCE, Valve, advertise, fail_requests
 
 
 def settings_for(kafka, properties=None, **others):
@@ -85,3 +89,28 @@ def test_sending_gives_up_on_a_broker_that_goes_away(kafka):
     sender.send(*flashes(1))
     with pytest.raises(UnavailableError, match="after 0 items"):
         sender.flush()
+
+
+def test_tls_works_with_a_trusted_certificate_and_stops_the_start_without(kafka, tmp_path):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
+    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    kafka.create_topic("news")
+    with Valve(kafka.bootstrap, tls) as valve:
+        advertise(kafka, valve.port)
+
+        def settings(properties):
+            return Settings(
+                kafka_bootstrap_servers=f"127.0.0.1:{valve.port}",
+                kafka_config={"security.protocol": "SSL", **properties},
+            )
+
+        with pytest.raises(SetupError, match="certificate verify failed"):
+            Cluster(settings({})).require_topics("news")
+        sender = NewsSender(settings({"ssl.ca.location": str(certificate)}), print)
+        sender.send(*flashes(1))
+        sender.flush()
+        assert sender.delivered == 1

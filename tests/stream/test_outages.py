@@ -1,5 +1,7 @@
 """A dependency goes away. The worker waits, says so, blames no message and resumes by itself."""
 
+from urllib.parse import urlsplit
+
 import pytest
 from confluent_kafka import KafkaError
 
@@ -34,8 +36,10 @@ def test_postgres_crashes_under_a_backlog(fleet, postgres):
 
 
 def test_postgres_hangs(fleet):
-    with Valve(fleet.database_url) as valve:
-        worker = fleet.start_with("none", database_url=valve.url)
+    address = urlsplit(fleet.database_url).netloc.rpartition("@")[2]
+    with Valve(address) as valve:
+        url = fleet.database_url.replace(address, f"127.0.0.1:{valve.port}")
+        worker = fleet.start_with("none", database_url=url)
         fleet.send(flashes(50))
         fleet.settle()
         valve.silence()

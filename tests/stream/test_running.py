@@ -113,7 +113,7 @@ def wrong_password(url):
         (lambda url: {"output_topic": "nowhere"}, "topic 'nowhere' does not exist"),
         (lambda url: {"database_url": wrong_password(url)}, "authentication failed"),
         (lambda url: {"database_url": url.rpartition("/")[0] + "/postgres"}, "finevents migrate"),
-        (lambda url: {"kafka_config": SASL}, "Kafka refused the login"),
+        (lambda url: {"kafka_config": SASL}, "cannot log in to Kafka"),
     ],
     ids=["missing topic", "database password", "not migrated", "Kafka login"],
 )

@@ -59,7 +59,7 @@ class Cluster:
         causes = [e for e in self._recent_errors() if e.code() != KafkaError._ALL_BROKERS_DOWN]
         for cause in causes:
             if cause.code() in (KafkaError._AUTHENTICATION, KafkaError._SSL):
-                return SetupError(f"Kafka refused the login: {cause.str()}")
+                return SetupError(f"cannot log in to Kafka: {cause.str()}")
         cause = causes[-1] if causes else error
         return UnavailableError(f"Kafka at {self._servers} does not answer: {cause.str()}")
 
