@@ -62,9 +62,11 @@ class Quantities:
             return UNSETTLED
         unit = next((f.unit for f in reversed(ends) if f.unit), "")
         currency = next((f.currency for f in ends if f.currency), "")
-        if (unit and not measures(unit, kind)) or _LATIN_SCALE.match(excerpt.text, ends[-1].end):
+        if unit and not measures(unit, kind):
             return UNSETTLED
         if not unit and not ends[-1].scale:
+            if _LATIN_SCALE.match(excerpt.text, ends[-1].end):
+                return UNSETTLED
             if not (label := self._label(start, end, numbers[-1], kind, bool(currency))):
                 return UNSETTLED
             numbers, unit = [number * label.scale for number in numbers], label.unit
