@@ -95,6 +95,8 @@ def test_a_figure_is_read_exactly(marked, expected):
         ("完成{amount:4亿元}B轮融资", "400000000 CNY"),
         ("完成{amount:5000万}B+轮融资", "50000000 CNY"),
         ("减持{shares:300万股}B股", "3000000 shares"),
+        ("注册资本{amount:10亿}\n天眼查显示", "1000000000 CNY"),
+        ("耗资{amount:10亿}\n股份已过户", "1000000000 CNY"),
         ("签约{amount:2亿元}", "200000000 CNY"),
         ("通过{amount:2亿元}", "200000000 CNY"),
         ("拟以{amount:1}-2亿元", "100000000 200000000 CNY"),

@@ -98,7 +98,8 @@ class Statuses:
             return Verdict("planned")
         if own and trigger:
             # A model can tie a figure to the trigger of another clause.
-            start, end = self._around(trigger[0], _CLAUSE_END)
+            sole = alone and self._text.count(self._text[slice(*trigger)]) == 1
+            start, end = self._around(trigger[0], _SENTENCE_END if sole else _CLAUSE_END)
             return own._replace(plain=own.plain and start <= place < end)
         if headline and alone:
             return Verdict(headline.status)

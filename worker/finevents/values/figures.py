@@ -7,7 +7,7 @@ from typing import NamedTuple
 from finevents.messages import Bound
 from finevents.values.numerals import DIGITS, SCALES, plain_number, read_numeral
 from finevents.values.patterns import pattern
-from finevents.values.units import CURRENCY, UNIT
+from finevents.values.units import COUNTERS, CURRENCY, UNIT
 
 _CONTEXT = 36
 _SCALE = "十拾百佰千仟万亿兆"
@@ -18,7 +18,7 @@ _FIGURE = pattern(
         {_ARABIC}(?:[余多]?[{_SCALE}]++(?:零?{_ARABIC}(?=[{_SCALE}股元]))?)*+
       | [{_CHINESE}](?:[{_CHINESE}]|点(?=[{_CHINESE}])|[余多几](?=[{_SCALE}]))*+
     )(?P<over>[余多几])?
-    (?:\(?(?P<unit>{UNIT}|周?岁|[手份张吨人名个家次笔年月日天平])\)?)?
+    (?:\(?(?P<unit>{UNIT}|周?岁|[{COUNTERS}])\)?)?
     (?:(?P<tenths>\w)角)?(?:零?(?P<cents>[^\W部])分(?![公之别期]))?整?
     (?:\(?(?P<currency>{CURRENCY})\)?)?(?:/股|每股)?(?:\(含[^()]{{0,8}}\))?""",
     re.VERBOSE,

@@ -10,7 +10,7 @@ from finevents.values.figures import Excerpt, Figure
 from finevents.values.headers import Label, Tables
 from finevents.values.numerals import plain_number, read_numeral, write_decimal
 from finevents.values.patterns import pattern
-from finevents.values.units import CURRENCIES, FOREIGN, HOME_CURRENCY, UNIT, measures
+from finevents.values.units import COUNTERS, CURRENCIES, FOREIGN, HOME_CURRENCY, UNIT, measures
 from finevents.values.value import UNSETTLED, Value, role_says
 
 _WORDS = {"shares": "股", "money": "元"}
@@ -30,6 +30,7 @@ _WORDS_AFTER = pattern(
     rf"[ \n]?(?P<unit>{UNIT})?(?P<more>[^\W0-9])?"
 )
 _CELL_FOLLOWS = pattern(r"[ \n](?![至到])[^\W0-9]|[百千万亿元股成人天平]")
+_UNIT_ON_NEXT_LINE = pattern(rf"[ \n]({UNIT}|[{COUNTERS}])")  # or the next line's first word
 _IN_NUMBER = "0123456789.,"
 # Cells that show their own edge when glued to a number: a date, or a fraction such as 0.29.
 _STARTS_A_CELL = pattern(r"(?:19|20)[0-9]{2}\s?(?:[年-]|[/.][0-9]{1,2}[/.])|(?<=0)0\.[0-9]")
@@ -55,6 +56,8 @@ class Quantities:
             return UNSETTLED
         start, end = whole
         closed = bool(_CELL_FOLLOWS.match(self._text, end)) and self.is_bare(start, end, kind)
+        if other := _UNIT_ON_NEXT_LINE.match(self._text, end):
+            closed = closed or not measures(other[1], kind)
         excerpt = Excerpt(self._text, start, end, closed=closed)
         ends = _ends(excerpt, kind)
         numbers = [figure.number for figure in ends if figure.number is not None]

@@ -44,6 +44,9 @@ CURRENCIES = {word: code for code, words in _CURRENCY_WORDS.items() for word in 
 # Several countries use each of these names.
 UNCLEAR_CURRENCIES = ("克朗", "卢比", "比索", "法郎", "里亚尔", "迪拉姆", "第纳尔", "先令", "里拉")
 HOME_CURRENCY = "CNY"
+COUNTERS = (
+    "手份张吨人名个家次笔年月日天平"  # a figure with one of these is neither shares nor money
+)
 
 _MEASURES: dict[str, tuple[Kind, ...]] = {
     **dict.fromkeys([*CURRENCIES, *UNCLEAR_CURRENCIES, "元", "圆", "块"], ("money", "price")),
