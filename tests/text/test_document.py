@@ -46,7 +46,8 @@ def test_models_read_folded_text_and_values_come_from_the_original():
 
 def test_cells_know_their_place_under_spanning_ones():
     document = Document(
-        '<table><tr><td rowspan="2">甲</td><td colspan=2>乙</td></tr><tr><td>丙</td><td>丁</td></tr>',
+        '<table><tr><td rowspan="2">甲</td><td colspan=2>乙</td></tr>'
+        "<tr><td>丙</td><td>丁</td></tr>",
         title="标题",
     )
     cells = {document.text[c.start : c.end].strip(): (c.row, c.column) for c in document.cells}

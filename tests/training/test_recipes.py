@@ -65,4 +65,4 @@ def test_train_says_what_is_wrong_before_it_starts(refusal, tmp_path, monkeypatc
     (tmp_path / "data" / "catalogue.toml").write_text(wider, "utf-8")
     assert "guarantee has a new role" in refusal()
     monkeypatch.setattr(train, "find_spec", lambda name: None)
-    assert "finevents[train]" in refusal()
+    assert "'.[train]'" in refusal()

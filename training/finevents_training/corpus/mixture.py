@@ -8,7 +8,6 @@ from random import Random
 from statistics import mean
 from typing import get_args
 
-from finevents.catalogue import Catalogue
 from finevents.errors import BadInputError
 from finevents.files.news import read_news
 from finevents.messages import News

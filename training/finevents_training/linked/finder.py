@@ -42,8 +42,8 @@ class MentionFinder(nn.Module):
         # Past the end, the closing token or padding stands in, and both are closed.
         last = last.clamp(max=length - 1).expand(tokens.shape[0], -1, -1)
         ends = (self.by_last(states) + closed).squeeze(2).gather(1, last.flatten(1))
-        logits: Tensor = pairs.gather(2, last) + self.by_first(states) + closed
-        return logits + ends.view_as(logits)
+        logits: Tensor = pairs.gather(2, last) + self.by_first(states) + closed + ends.view_as(last)
+        return logits
 
     def vectors(self, states: Tensor, first: Tensor, last: Tensor) -> Tensor:
         ends = torch.cat([take(states, first), take(states, last)], 2)

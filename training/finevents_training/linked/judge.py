@@ -59,7 +59,7 @@ def score(reader: LinkingReader, documents: Sequence[LabelledDocument], scope: S
         document = Document(labelled.text, labelled.title)
         types = [e.type for e in labelled.events] + suggested_types(document.text, reader.catalogue)
         for windows in passages(document.text)[:1]:
-            asked[index] = Passage(document, windows, dict.fromkeys(types, 1.0))
+            asked[index] = Passage(document, windows, dict.fromkeys(types, 0.5))
     scores = Scores(scope)
     for (index, passage), records in zip(
         asked.items(), reader.read([*asked.values()]), strict=True

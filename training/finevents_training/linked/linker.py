@@ -68,12 +68,13 @@ class _Layer(nn.Module):
         query, key, value = heads.split(_HEADS, 1)
         attended = functional.scaled_dot_product_attention(query, key, value, bias.to(value.dtype))
         states = states + self.out(attended.transpose(1, 2).flatten(2))
-        change: Tensor = self.feed(states)
-        return states + change
+        fed: Tensor = states + self.feed(states)
+        return fed
 
 
 class Linker(nn.Module):
     role_ids: Tensor
+    examples: Tensor  # [type, slot]: how often training has shown the role filled
 
     def __init__(self, catalogue: Catalogue, width: int, layers: int, dropout: float) -> None:
         super().__init__()
@@ -83,6 +84,7 @@ class Linker(nn.Module):
         ids = [torch.tensor([names.index(role) for role in roles]) for roles in by_type]
         padded = nn.utils.rnn.pad_sequence(ids, batch_first=True)
         self.register_buffer("role_ids", padded, persistent=False)
+        self.register_buffer("examples", torch.zeros(padded.shape))
         self.prior = nn.Embedding(len(by_type), width)
         self.surroundings = nn.Linear(RELATIONS, width)
         self.bias = nn.Linear(RELATIONS, _HEADS, bias=False)
@@ -168,8 +170,8 @@ class ServedLinker(nn.Module):
         likely = (chances >= chances[0].clamp(max=_MIN_ANCHOR)).nonzero()[:, 0]
         chances, anchors = chances[likely], anchors[likely]
         links, statuses = self.linker.link(reading, nodes, torch.zeros_like(anchors), anchors)
-        # A slot beyond the type's roles was never trained, but a later catalogue may name it.
-        links = links.exp() * nodes.is_mention[:, :, None] * (self.linker.role_ids[type_id] > 0)
+        # A role that training never showed would be filled at random.
+        links = links.exp() * nodes.is_mention[:, :, None] * (self.linker.examples[type_id] > 0)
         index = values[None, :, None].expand_as(links)
         best = torch.zeros_like(links).scatter_reduce(1, index, links, "amax").gather(1, index)
         links = (same @ links) * (links >= best)

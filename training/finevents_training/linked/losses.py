@@ -47,7 +47,8 @@ def span_loss(batch: Batch, logits: Tensor, numbers: Tensor) -> Tensor:
     bar = rivals.topk(1 + logits.shape[1] // _TOKENS_PER_FORGIVEN_SPAN).values[:, -1]
     forgiven = (rivals.view_as(logits) > bar[:, None, None]) & ~batch["complete"][:, None, None]
     losses = _binary(logits, labelled) * (counted & ~forgiven)
-    return losses.sum() / (labelled.sum() + len(batch["rows"]))
+    loss: Tensor = losses.sum() / (labelled.sum() + len(batch["rows"]))
+    return loss
 
 
 def label_loss(batch: Batch, view: View, choice: Choice) -> Tensor:
@@ -74,11 +75,12 @@ def label_loss(batch: Batch, view: View, choice: Choice) -> Tensor:
     link = -(shares * answers).sum((1, 2)) - (batch["unfilled"] * links[:, 0]).sum(1)
     status = cross_entropy(statuses, batch["statuses"], ignore_index=NO_STATUS, reduction="none")
     found = seeds.any(1)
-    return (
+    loss: Tensor = (
         2 * presence.sum() / passage_count
         + (2 * values[..., 0].sum() + 0.5 * values[..., 1:].sum()) / records
         + ((0.7 * link + 0.5 * status) * found).sum() / (found.sum() + 1)
     )
+    return loss
 
 
 def teacher_loss(batch: Batch, student: View, teacher: View, nodes: Nodes) -> Tensor:

@@ -33,8 +33,8 @@ class LinkedTask:
     def __post_init__(self) -> None:
         self.module = nn.ModuleDict({"network": self.network})
         if self.teacher:
-            widths = (n.finder.by_last.in_features for n in (self.network, self.teacher))
-            self.module["to_teacher"] = nn.Linear(*widths)
+            own, taught = (n.finder.by_last.in_features for n in (self.network, self.teacher))
+            self.module["to_teacher"] = nn.Linear(own, taught)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         encoder = self.network.finder.encoder
@@ -50,6 +50,7 @@ class LinkedTask:
         return [{"params": p, "lr": rate, "muon": muon} for (rate, muon), p in groups.items()]
 
     def loss(self, batch: Batch) -> Tensor:
+        self.network.linker.examples.index_add_(0, batch["types"], batch["roles"].any(1).float())
         tokens = batch["tokens"]
         blot = (torch.rand(tokens.shape, device=tokens.device) < _BLOTTED) & (tokens >= RESERVED)
         blotted = tokens.masked_fill(blot, UNKNOWN)
@@ -67,13 +68,14 @@ class LinkedTask:
         view = View(self.network.linker, spans, self.network.read(batch, states, choice))
         likeness = functional.cosine_similarity(self.module["to_teacher"](states), taught_states, 2)
         real = tokens != PAD
-        return (
+        loss: Tensor = (
             teacher_loss(
                 batch, view, View(self.teacher.linker, taught_spans, reading), choice.nodes
             )
             + _IMITATION * ((1 - likeness) * real).sum() / real.sum()
             + _LABELS_BESIDE_TEACHER * label_loss(batch, view, choice)
         )
+        return loss
 
     def score(self) -> float | None:
         return self.judge(self.network)

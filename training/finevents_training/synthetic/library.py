@@ -17,7 +17,11 @@ from finevents_training.synthetic.syntax import Block, TemplateError, Use, parse
 Genre = Literal["flash", "story", "announcement"]  # a story is written out, and hardly varies
 
 TEMPLATES = Path(__file__).parent / "templates"
-FOLDERS: dict[Genre, str] = {"flash": "flashes", "story": "stories", "announcement": "announcements"}
+FOLDERS: dict[Genre, str] = {
+    "flash": "flashes",
+    "story": "stories",
+    "announcement": "announcements",
+}
 ANNOUNCEMENT_SHARE = 0.25
 
 

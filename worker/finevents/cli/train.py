@@ -17,7 +17,7 @@ app = typer.Typer(add_completion=False)
 def require_train_extra(*modules: str) -> None:
     if missing := [name for name in modules if not find_spec(name)]:
         raise SetupError(
-            f"this needs the train extra ({missing[0]} is missing): pip install 'finevents[train]'"
+            f"this needs the train extra ({missing[0]} is missing): pip install '.[train]'"
         )
 
 

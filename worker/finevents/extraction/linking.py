@@ -1,12 +1,15 @@
 """The default extractor: read each window once, then link its mentions into records by type."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Self, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
-from finevents.catalogue import TRIGGER, Catalogue
+from finevents.catalogue import TRIGGER, Catalogue, EventType
 from finevents.extraction.mentions import MIN_MENTION_LOGIT, landmarks, slots, window_tokens
 from finevents.extraction.records import Mention, Passage, Record
 from finevents.inference.backend import Backend, Outputs
@@ -21,7 +24,11 @@ _WIDTHS = np.arange(MAX_VALUE)
 MIN_ARGUMENT = 0.35  # the chance from which a role's best value is given
 MIN_FURTHER_ARGUMENT = 0.5  # the same for more values of a role that can have many
 MIN_SHARE_OF_BEST = 0.25  # values of one role in one record share the role's probability
+MIN_SECOND_COMPANY = 0.9  # for a type that occurs once per company; a rival is mostly a bystander
+DETECTOR_WEIGHT = 0.3
+_TINY = 1e-5
 
+Chances = NDArray[np.float32]  # [node, slot]
 Spans = list[tuple[int, int]]
 
 
@@ -53,59 +60,78 @@ class LinkingReader:
         spans, nodes = _nodes(passage, rows, results)
         if len(spans) == len(rows):
             return []
-        records = []
-        for name in passage.types:
+        records: list[Record] = []
+        for name, detected in passage.types.items():
             linked = self.linker({**nodes, "type": np.array([self.spec.types.index(name)])})
-            records += self._records(name, spans, linked)
+            presence = _pooled(float(linked["presence"]), detected)
+            records += self._records(name, presence, spans, linked)
         return records
 
-    def _records(self, name: str, spans: Spans, linked: Outputs) -> list[Record]:
-        """A record has one anchor, a value that no other record has. Each anchor picks its roles.
-
-        Doubt about which value is the anchor is no doubt about the record, so a record takes over
-        the chances of all the anchors that it contains.
-        """
-        presence = float(linked["presence"])
-        chances = dict(zip(linked["anchors"].tolist(), linked["chances"].tolist(), strict=True))
-        records: list[Record] = []
-        for anchor, links, status in zip(
-            list(chances), linked["links"], linked["statuses"], strict=True
+    def _records(
+        self, name: str, presence: float, spans: Spans, linked: Outputs
+    ) -> Iterator[Record]:
+        """A record has one anchor, a value that no other record has, which picks its roles."""
+        event_type = self.catalogue.types[name]
+        taken: set[int] = set()
+        for anchor, chance, links, status in zip(
+            linked["anchors"].tolist(),
+            linked["chances"].tolist(),
+            linked["links"],
+            linked["statuses"],
+            strict=True,
         ):
-            if anchor not in chances:
+            if not taken:
+                chance = 1.0  # if the type is there at all, the best anchor has its record
+            elif anchor in taken or (event_type.single and chance < MIN_SECOND_COMPANY):
                 continue
-            chosen = self._choose(name, links, linked["roles"])
-            values = {int(linked["values"][node]) for nodes in chosen.values() for node in nodes}
-            chance = sum(chances.pop(value, 0.0) for value in {anchor, *values})
+            chosen = _choose(event_type, links, linked)
             arguments = {
-                role: [Mention(*spans[node], share) for node, share in sorted(nodes.items())]
+                role: [Mention(*spans[node], share) for node, share in nodes.items()]
                 for role, nodes in chosen.items()
             }
             trigger = arguments.pop(TRIGGER, [None])[0]
             if arguments:
-                confidence = min(presence, chance) if records else presence
-                records.append(Record(name, confidence, arguments, trigger, _STATUSES[status]))
-        return records
+                taken.update(linked["values"][[n for ns in chosen.values() for n in ns]].tolist())
+                sureness = fmean(m.confidence for found in arguments.values() for m in found)
+                confidence = presence * chance * sureness
+                yield Record(name, confidence, arguments, trigger, _STATUSES[status])
 
-    def _choose(self, name: str, links: Tokens, roles: Tokens) -> dict[str, dict[int, float]]:
-        """The nodes that fill each role of one record, with their confidence."""
-        event_type = self.catalogue.types[name]
-        chosen = {}
-        for slot, (role, best, share) in enumerate(
-            zip(slots(event_type), links.argmax(0).tolist(), links.max(0).tolist(), strict=False)
-        ):
-            nodes = {best: share}
-            if role != TRIGGER and event_type.roles[role].many and share < 0.9:
-                total = min(float(links[:, slot].sum()), 1.0)
-                further = (links[:, slot] >= share * MIN_SHARE_OF_BEST) & (
-                    roles[:, slot] >= MIN_FURTHER_ARGUMENT
-                )
-                if further.sum() > 1:
-                    nodes = {
-                        n: total * float(roles[n, slot]) for n in further.nonzero()[0].tolist()
-                    }
-            if max(nodes.values()) >= MIN_ARGUMENT:
-                chosen[role] = nodes
-        return chosen
+
+def _pooled(linker: float, detector: float) -> float:
+    """The two models err apart, so a weighted mean of their log odds beats either."""
+    odds = [max(p, _TINY) / max(1 - p, _TINY) for p in (linker, detector)]
+    pooled = math.pow(odds[0], 1 - DETECTOR_WEIGHT) * math.pow(odds[1], DETECTOR_WEIGHT)
+    return pooled / (1 + pooled)
+
+
+def _choose(event_type: EventType, links: Chances, linked: Outputs) -> dict[str, dict[int, float]]:
+    """The nodes that fill each role of one record, with their confidence."""
+    links = _one_side_each(event_type, links, linked["values"])
+    chosen = {}
+    best = zip(slots(event_type), links.argmax(0).tolist(), links.max(0).tolist(), strict=False)
+    for slot, (role, node, share) in enumerate(best):
+        nodes = {node: share}
+        if role != TRIGGER and event_type.roles[role].many and 0.02 < share < 0.9:
+            rivals, anywhere = links[:, slot], linked["roles"][:, slot]
+            several = (rivals >= share * MIN_SHARE_OF_BEST) & (anywhere >= MIN_FURTHER_ARGUMENT)
+            if several.sum() > 1:
+                total = min(float(rivals.sum()), 1.0)
+                nodes = {n: total * float(anywhere[n]) for n in several.nonzero()[0].tolist()}
+        if max(nodes.values()) >= MIN_ARGUMENT:
+            chosen[role] = nodes
+    return chosen
+
+
+def _one_side_each(event_type: EventType, links: Chances, values: NDArray[np.int64]) -> Chances:
+    """Nobody sues, buys or pledges to themselves: a name keeps only its likeliest role."""
+    roles = event_type.roles.values()
+    names = [slot for slot, role in enumerate(roles, 1) if role.kind == "name"]
+    names = [slot for slot in names if slot < links.shape[1]]
+    by_value = np.zeros((len(links), len(names)), np.float32)
+    np.maximum.at(by_value, values, links[:, names])
+    links = links.copy()
+    links[:, names] *= (by_value == by_value.max(1, keepdims=True, initial=0))[values]
+    return links
 
 
 def _nodes(passage: Passage, rows: list[Tokens], results: list[Outputs]) -> tuple[Spans, Outputs]:

@@ -46,7 +46,7 @@ class Graph:
 
 
 class LocalBackend:
-    """Runs each row alone, so that its work stays in the CPU's cache and no other row can sway it."""
+    """Runs each row alone, so that its work stays in the cache and no other row can sway it."""
 
     def __init__(self, bundle: Bundle) -> None:
         self._graphs = {model.name: _load(bundle, model) for model in bundle.manifest.models}

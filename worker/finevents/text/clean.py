@@ -33,9 +33,9 @@ _HIDDEN_END = {
 }
 # With these tags present, line breaks in the source are only its indentation.
 _LAID_OUT = re.compile(r"<(?:html|body|div|p)[\s>]", re.IGNORECASE)
-_BLOCKS = frozenset(
-    "br p div li ul ol dl dd dt hr h1 h2 h3 h4 h5 h6 title section article blockquote pre"
-    " caption center header footer table tr".split()
+_BLOCK = re.compile(
+    "/?(?:br|p|div|li|[uo]l|d[ldt]|hr|h[1-6]|title|section|article|blockquote|pre|caption|center"
+    "|header|footer|table|tr)"
 )
 _GAPS = ("", " ", "\t", "\n")  # of several gaps in a row, the strongest stands for all
 _NONE, _SPACE, _CELL, _LINE = range(4)
@@ -111,7 +111,7 @@ def clean(original: str) -> CleanText:
             tables.see(tag, match["attributes"] or "", writer.length)
             if tag in ("td", "th"):
                 writer.separate(_CELL)
-            elif tag.lstrip("/") in _BLOCKS:
+            elif _BLOCK.fullmatch(tag):
                 writer.separate(_SPACE if tables.in_cell else _LINE)
         elif match["entity"]:
             writer.write_entity(found, match.start())
