@@ -22,7 +22,9 @@ def test_another_worker_repeats_a_dead_ones_rows_byte_for_byte(url):
     with Store(url, lease=0.05) as dying:
         sent = dying.write([item("1", pledge("远\0岫😀"), pledge("青禾实业"))]).outgoing
     with Store(url + "?options=-c%20TimeZone%3DAsia/Tokyo", lease=600) as survivor:
-        assert wait_for(survivor.outbox.claim) == sent
+        claimed = []  # each row's lease runs out by itself
+        wait_for(lambda: claimed.extend(survivor.outbox.claim()) or len(claimed) >= len(sent))
+        assert claimed == sent
         assert survivor.outbox.claim() == []
 
 

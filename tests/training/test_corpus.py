@@ -57,3 +57,13 @@ def test_an_unlabelled_type_is_absent_only_where_nothing_hints_at_it():
     document = labelled("林澈减持300万股后被起诉。", "stake_decrease", holder="林澈")
     known = example_of(document, Scope.of([document], CATALOGUE), CATALOGUE).known_types
     assert CATALOGUE.types.keys() - known == {"lawsuit"}
+
+
+def test_a_cell_keeps_its_label_when_columns_move(examples):
+    random, changed = Random(0), 0
+    for example in examples:
+        varied = augment.with_other_columns(example, random)
+        assert all(words in values(example) for words in values(varied))
+        assert len(varied.facts) == len(example.facts)
+        changed += varied.text != example.text
+    assert changed > 2

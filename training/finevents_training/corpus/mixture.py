@@ -108,6 +108,8 @@ class Corpus:
 
     def _varied(self, example: Example, random: Random) -> Example:
         is_short = len(example.text) < WINDOW
+        if "\t" in example.text and random.random() < 0.75:
+            example = augment.with_other_columns(example, random)
         if example.complete and is_short and self._quiet:
             example = self._among_other_news(example, random)
         elif example.facts and not is_short and random.random() < 0.04:

@@ -143,7 +143,7 @@ def month_day(rng: Random, series: Random, rank: int) -> dict[str, str]:
 def day(rng: Random, series: Random, rank: int) -> dict[str, str]:
     _, m, d = _date_parts(series, rank)
     spellings = (f"{m}月{d}日", f"{d}日", rng.choice(_RELATIVE_DAYS))
-    return {"": rng.choices(spellings, (70, 12, 18))[0]}
+    return {"": rng.choices(spellings, (58, 10, 32))[0]}
 
 
 def _chinese_number(number: int) -> str:

@@ -15,7 +15,7 @@ class Layout(NamedTuple):
 
     @classmethod
     def draw(cls, rng: Random) -> Self:
-        return cls(rng.random() < 0.5, rng.choices(("\n", "<br>", ""), (65, 20, 15))[0])
+        return cls(rng.random() < 0.3, rng.choices(("\n", "<br>", ""), (65, 20, 15))[0])
 
     def apply(self, text: str) -> str:
         return _apply(self, text)

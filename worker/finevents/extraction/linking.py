@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from statistics import fmean
 from typing import Self, get_args
 
@@ -106,7 +107,8 @@ def _pooled(linker: float, detector: float) -> float:
 
 def _choose(event_type: EventType, links: Chances, linked: Outputs) -> dict[str, dict[int, float]]:
     """The nodes that fill each role of one record, with their confidence."""
-    links = _one_side_each(event_type, links, linked["values"])
+    kinds = [role.kind for role in event_type.roles.values()]
+    links = _without_double_roles(links, kinds, linked["values"])
     chosen = {}
     best = zip(slots(event_type), links.argmax(0).tolist(), links.max(0).tolist(), strict=False)
     for slot, (role, node, share) in enumerate(best):
@@ -122,16 +124,23 @@ def _choose(event_type: EventType, links: Chances, linked: Outputs) -> dict[str,
     return chosen
 
 
-def _one_side_each(event_type: EventType, links: Chances, values: NDArray[np.int64]) -> Chances:
-    """Nobody sues, buys or pledges to themselves: a name keeps only its likeliest role."""
-    roles = event_type.roles.values()
-    names = [slot for slot, role in enumerate(roles, 1) if role.kind == "name"]
-    names = [slot for slot in names if slot < links.shape[1]]
-    by_value = np.zeros((len(links), len(names)), np.float32)
-    np.maximum.at(by_value, values, links[:, names])
-    links = links.copy()
-    links[:, names] *= (by_value == by_value.max(1, keepdims=True, initial=0))[values]
-    return links
+def _without_double_roles(links: Chances, kinds: list[str], values: NDArray[np.int64]) -> Chances:
+    """A value keeps only its likeliest role: nobody sues themselves, and no price is a percentage.
+
+    Only figures of one kind can coincide, as the first and the last day of a trade do.
+    """
+    by_value = np.zeros_like(links)
+    np.maximum.at(by_value, values, links)
+    likeliest = by_value.argmax(1)[values]
+    kept: Chances = links * _may_coincide(tuple(kinds), links.shape[1])[likeliest]
+    return kept
+
+
+@cache
+def _may_coincide(kinds: tuple[str, ...], size: int) -> NDArray[np.bool_]:
+    labels = [slot if kind == "name" else kind for slot, kind in enumerate((TRIGGER, *kinds))]
+    labels = [*labels, *range(len(labels), size)][:size]
+    return np.array([[a == b for b in labels] for a in labels])
 
 
 def _nodes(passage: Passage, rows: list[Tokens], results: list[Outputs]) -> tuple[Spans, Outputs]:
