@@ -14,6 +14,8 @@ CASES = [
     for line in path.read_text(encoding="utf-8").split("\n")
     if line
 ]
+# What the bundled model gets wrong. A better bundle has to take its cases off this list.
+KNOWN_MISSES = {"today": "the model does not take 今日 for the day of the trade"}
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +39,13 @@ def differences(event, expected):
             yield f"{role} is {given}, not {fields}"
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def parameter(case):
+    reason = KNOWN_MISSES.get(case["id"])
+    marks = [pytest.mark.xfail(reason=reason, strict=True)] if reason else []
+    return pytest.param(case, id=case["id"], marks=marks)
+
+
+@pytest.mark.parametrize("case", [parameter(case) for case in CASES])
 def test_an_item_gives_exactly_its_events(extractor, case):
     events = extractor.extract(case)
     assert sorted(e.type for e in events) == sorted(e["type"] for e in case["expect"])

@@ -102,3 +102,14 @@ def test_threads_follow_a_containers_quota(tmp_path):
 
 def test_the_bundle_is_within_its_size():
     assert sum(path.stat().st_size for path in DEFAULT_BUNDLE.rglob("*")) < 40_000_000
+
+
+def test_a_table_that_runs_over_many_windows_keeps_its_rows(extractor):
+    counts = [str(1_000_003 + 7_919 * row) for row in range(120)]
+    rows = (f"远岫投资有限公司 2024年3月{1 + i % 28}日 {n} 临川银行" for i, n in enumerate(counts))
+    heading = (
+        "澄川科技股份有限公司关于股东股份质押的公告\n股东名称 质押起始日 质押股数（股） 质权人\n"
+    )
+    events = extractor.extract(heading + "\n".join(rows))
+    found = [event.arguments["shares"][0].text for event in events]
+    assert len(found) == len(set(found) & set(counts)) >= 0.9 * len(counts)

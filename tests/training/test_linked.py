@@ -19,28 +19,34 @@ TWO_SALES = LabelledDocument(
 DOCUMENTS = [*tiny_set().train, TWO_SALES]
 
 
-def train_bundle(folder, encoder, changes):
-    shares = dict.fromkeys(load_recipe("default").student.shares, 0)
+def train_bundle(folder, encoder, recipe):
+    shares = dict.fromkeys(load_recipe("default-distilled").student.shares, 0)
     stage = {"shares": shares, "batch_tokens": 512, "linker_width": 48, "linker_layers": 1}
     stage |= {"encoder_rate": 4e-3, "head_rate": 4e-3, "dropout": 0}
-    quick = {"workers": 0, "evaluations": 1, "steps": 250}
+    quick = {
+        "workers": 0,
+        "evaluations": 1,
+        "steps": 250,
+        "warm_up": 0.05,
+        "mixed_precision": False,
+    }
     small = {
         "encoder": encoder,
-        "teacher": stage,
-        "teacher_training": quick,
         "student": stage | {"layers": "cac", "width": 32, "hidden": 64, "heads": 1},
         "training": quick,
         "detector": {"embeddings": None, "hidden": 32, "batch_size": 8, "training": quick},
     }
+    if load_recipe(recipe).teacher:
+        small |= {"teacher": stage, "teacher_training": quick}
     for part in ("train", "dev"):
         write_documents(folder / f"tiny.{part}.jsonl", DOCUMENTS)
-    Workshop(load_recipe("default", small, changes), folder, folder / "bundle").train("tiny")
+    Workshop(load_recipe(recipe, small), folder, folder / "bundle").train("tiny")
     return folder / "bundle"
 
 
-@pytest.mark.parametrize("changes", [{}, {"teacher_training": None}], ids=["taught", "alone"])
-def test_the_exported_student_gives_the_records_that_it_learned(tmp_path, tiny_bert, changes):
-    with Extractor(train_bundle(tmp_path, tiny_bert, changes)) as extractor:
+@pytest.mark.parametrize("recipe", ["default", "default-distilled"])
+def test_the_exported_student_gives_the_records_that_it_learned(tmp_path, tiny_bert, recipe):
+    with Extractor(train_bundle(tmp_path, tiny_bert, recipe)) as extractor:
         for document in DOCUMENTS:
             found = [
                 (

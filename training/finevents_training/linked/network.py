@@ -57,7 +57,7 @@ def choose(batch: Batch, logits: Tensor, numbers: Tensor) -> Choice:
     scores[:, 0] = 10 * _FORCED
     by_passage = scores[rows].masked_fill((rows < 0).unsqueeze(2), IMPOSSIBLE).flatten(1)
     by_passage[:, 0] += 1
-    best, index = by_passage.topk(min(by_passage.shape[1], 48 + 24 * rows.shape[1]))
+    best, index = by_passage.topk(min(by_passage.shape[1], 32 + 56 * rows.shape[1]))
     picks = rows.clamp(min=0).gather(1, index // count) * count + index % count
     # On text that it was trained on, a model is surer than it will be later. A lower and
     # varying bar shows the linker the wrong spans that it will meet then.

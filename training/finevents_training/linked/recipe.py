@@ -1,4 +1,4 @@
-"""The default bundle's recipe: a pretrained teacher, a compact student and a detector."""
+"""The default bundle's recipe: a compact extractor, taught by BERT if asked, and a detector."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -30,7 +30,7 @@ from finevents_training.networks.pretrained import (
 from finevents_training.recipe import Job, Recipe, Trained
 
 _JUDGED, _JUDGED_ON_CPU = 100_000, 3_000  # characters of each dev set
-_CPU_BATCH_TOKENS = 3072  # what a GPU takes in one step would not fit a CPU's memory or patience
+_CPU_BATCH_TOKENS = 4096  # what a GPU takes in one step would not fit a CPU's memory or patience
 
 
 class Stage(BaseModel, frozen=True, extra="forbid"):
@@ -54,12 +54,13 @@ class Student(Stage, frozen=True):
 
 class LinkedRecipe(Recipe, frozen=True):
     encoder: str  # the teacher's; its embeddings also start the student's
-    teacher: Stage
-    teacher_training: Schedule | None = None  # unset: the student learns from the labels alone
+    teacher: Stage | None = None  # unset: the student learns from the labels alone
+    teacher_training: Schedule | None = None  # unset: as `training`
     student: Student
     detector: DetectorRecipe
     min_confidence: float
     detection_threshold: float
+    temperature: float
 
     def run(self, job: Job) -> Trained:
         corpus = Corpus(job)
@@ -74,18 +75,19 @@ class LinkedRecipe(Recipe, frozen=True):
         return shorter.model_copy(update={"detector": self.detector.limited_to(steps)})
 
     def train_detector(self, job: Job, corpus: Corpus) -> ModelSpec:
-        documents = partial(corpus.typed_documents, self.teacher.shares)
+        documents = partial(corpus.typed_documents, self.student.shares)
         task = DetectorTask(self.detector, job.sets, job.catalogue, documents)
         train(task, self.detector.training, job.checkpoints / "detector.pt", "detector")
         return task.export(job.out)
 
     def train_teacher(self, job: Job, corpus: Corpus, vocabulary: Vocabulary) -> Network | None:
-        if not self.teacher_training:
+        if not self.teacher:
             return None
+        schedule = self.teacher_training or self.training
         encoder = PretrainedEncoder(self.encoder, vocabulary)
         network = _network(encoder, encoder.width, self.teacher, job)
-        task = _task(network, self.teacher, self.teacher_training, job, corpus, vocabulary)
-        train(task, self.teacher_training, job.checkpoints / "teacher.pt", "teacher")
+        task = _task(network, self.teacher, schedule, job, corpus, vocabulary)
+        train(task, schedule, job.checkpoints / "teacher.pt", "teacher")
         return network.to(self.training.torch_device())
 
     def new_student(self, job: Job, vocabulary: Vocabulary) -> Network:
@@ -124,9 +126,8 @@ class LinkedRecipe(Recipe, frozen=True):
             dict(zip(ServedLinker.INPUTS, inputs, strict=True)),
             ServedLinker.OUTPUTS,
         )
-        return spec.model_copy(
-            update={"version": version, "detection_threshold": self.detection_threshold}
-        )
+        chosen = self.model_dump(include={"detection_threshold", "temperature"})
+        return spec.model_copy(update={"version": version, **chosen})
 
 
 def _network(encoder: torch.nn.Module, width: int, stage: Stage, job: Job) -> Network:

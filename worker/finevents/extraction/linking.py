@@ -94,15 +94,24 @@ class LinkingReader:
             if arguments:
                 taken.update(linked["values"][[n for ns in chosen.values() for n in ns]].tolist())
                 sureness = fmean(m.confidence for found in arguments.values() for m in found)
-                confidence = presence * chance * sureness
+                confidence = _chance(
+                    _log_odds(presence * chance * sureness) / self.spec.temperature
+                )
                 yield Record(name, confidence, arguments, trigger, _STATUSES[status])
 
 
 def _pooled(linker: float, detector: float) -> float:
     """The two models err apart, so a weighted mean of their log odds beats either."""
-    odds = [max(p, _TINY) / max(1 - p, _TINY) for p in (linker, detector)]
-    pooled = math.pow(odds[0], 1 - DETECTOR_WEIGHT) * math.pow(odds[1], DETECTOR_WEIGHT)
-    return pooled / (1 + pooled)
+    weight = DETECTOR_WEIGHT
+    return _chance((1 - weight) * _log_odds(linker) + weight * _log_odds(detector))
+
+
+def _log_odds(chance: float) -> float:
+    return math.log(max(chance, _TINY) / max(1 - chance, _TINY))
+
+
+def _chance(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
 
 
 def _choose(event_type: EventType, links: Chances, linked: Outputs) -> dict[str, dict[int, float]]:

@@ -39,6 +39,8 @@ class ExtractorSpec(ModelSpec, frozen=True):
     type_prior: bool = True
     # The detector's score from which a type is looked for; 0 for a model that detects for itself.
     detection_threshold: float = 0.5
+    # A linker is surer than it is right; its log odds are divided by this, as found on dev.
+    temperature: float = 1.0
 
 
 class Manifest(BaseModel, frozen=True, extra="forbid"):
