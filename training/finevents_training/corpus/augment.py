@@ -158,7 +158,8 @@ def with_other_columns(example: Example, random: Random) -> Example:
     order = [column for column in columns if column not in dropped]
     order.insert(random.randint(0, len(order) - 1), order.pop(random.randrange(len(order))))
 
-    text, shifts = example.text[: table.start()], {}
+    text = example.text[: table.start()]
+    shifts: dict[int, int] = {}
     for row in rows:
         for start, end in [*row[: -len(columns)], *(row[column] for column in order)]:
             shifts |= dict.fromkeys(range(start, end), len(text) - start)

@@ -133,7 +133,9 @@ def _choose(event_type: EventType, links: Chances, linked: Outputs) -> dict[str,
     return chosen
 
 
-def _without_double_roles(links: Chances, kinds: list[str], values: NDArray[np.int64]) -> Chances:
+def _without_double_roles(
+    links: Chances, kinds: Sequence[str], values: NDArray[np.int64]
+) -> Chances:
     """A value keeps only its likeliest role: nobody sues themselves, and no price is a percentage.
 
     Only figures of one kind can coincide, as the first and the last day of a trade do.
