@@ -16,6 +16,8 @@ from finevents.store.queries import Filter, Queries
 from tests.support.services import wait_for
 from tests.support.stored import item, pledge
 
+BUYBACK = News(id="a", text="澄川科技：拟以不超过2亿元回购公司股份。")
+
 
 @pytest.fixture
 def command(url, capsys, monkeypatch):
@@ -166,9 +168,8 @@ def test_securities_are_replaced_whole_or_not_at_all(command, store, tmp_path):
 
 
 def test_reprocess_adds_the_symbols_of_a_new_list(command, store, sql, tmp_path):
-    news = News(id="a", text="澄川科技：拟以不超过2亿元回购公司股份。")
     with Extractor() as extractor:
-        store.write([Item(news, extractor.extract(news), datetime.now(UTC))])
+        store.write([Item(BUYBACK, extractor.extract(BUYBACK), datetime.now(UTC))])
     assert "1 items: 0 new revisions" in command("reprocess")[1]
     file = tmp_path / "list.csv"
     file.write_text("code,exchange,short_name,full_name\n609901,SH,澄川科技,", encoding="utf-8")
@@ -177,3 +178,11 @@ def test_reprocess_adds_the_symbols_of_a_new_list(command, store, sql, tmp_path)
     assert sql("SELECT revision, cause, symbols FROM finevents.events") == [
         (2, "reprocess", ["609901.SH"])
     ]
+
+
+def test_reprocess_stores_no_event_that_a_worker_could_not_publish(command, store, monkeypatch):
+    store.write([Item(BUYBACK, [], datetime.now(UTC))])
+    monkeypatch.setenv("FINEVENTS_KAFKA_CONFIG", '{"message.max.bytes": 500}')
+    status, _, error = command("reprocess")
+    assert status == 1 and "too large to publish" in error
+    assert store.outbox.backlog()[0] == 0

@@ -40,3 +40,18 @@ def test_a_revision_waits_for_the_one_before_and_holds_up_no_other(url):
             store.outbox.acknowledge([rows[0].position])
             rows = store.outbox.claim()
         assert rows == []
+
+
+def test_a_revision_that_is_set_aside_lets_the_next_one_go_and_can_be_taken_back(url):
+    with Store(url, lease=600) as store:
+        [row] = store.write([item("a", pledge("远\0岫")), item("a", withdrawn=True)]).outgoing
+        assert [store.outbox.set_aside(row, "events", "too large") for _ in "ab"] == [True, False]
+        assert revisions(store.outbox.claim()) == [("a", 2)]
+
+        read = []
+        for letter in store.dead_letters.read():
+            read.append((letter.origin.key, letter.origin.value, letter.cause))
+            store.outbox.take_back(letter)
+            assert (store.dead_letters.count(), store.outbox.claim()) == (0, [row])
+            assert len(read) == 1 and store.outbox.set_aside(row, "events", "still too large")
+        assert read == [(row.key, row.value, "too large")]

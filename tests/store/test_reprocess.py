@@ -17,7 +17,10 @@ class Models:
 
     def __call__(self, batch):
         self.read += batch
-        return [item(news.id, *self.facts[news.id]).events for news in batch]
+        return [
+            item(news.id, *self.facts[news.id]).events if news.id in self.facts else "no facts"
+            for news in batch
+        ]
 
 
 def run(store, models, name="new", scope=None):
@@ -90,7 +93,7 @@ def test_a_correction_that_arrives_meanwhile_stands(store, sql):
 def test_an_item_that_fails_keeps_its_events_but_an_outage_stops_the_run(store, sql):
     store.write([item("fails", pledge()), item("works")])
     [(failed, cause)] = run(store, Models(works=[pledge()]))
-    assert (failed.news.id, cause) == ("fails", "extraction failed: KeyError")
+    assert (failed.news.id, cause) == ("fails", "no facts")
     assert sql("SELECT revision FROM finevents.events") == [(1,), (1,)]
 
     def down(batch):

@@ -5,12 +5,14 @@ import json
 import random
 
 import pytest
+from confluent_kafka import KafkaError
 
-from benchmarks.flashes import corrected, flashes
+from benchmarks.flashes import corrected, flashes, withdrawn
 from finevents.cli.main import run
 from finevents.intake import write_message
 from finevents.messages import MAX_CHARACTERS, News
 from tests.stream.launcher import MARK
+from tests.stream.network import PRODUCE, fail_requests
 
 UNREADABLE = {
     None: "tombstone",
@@ -128,3 +130,27 @@ def test_an_item_whose_event_is_too_large_to_publish(fleet, dead_letters):
     fleet.start()
     fleet.sent.append(large)
     fleet.verify()
+
+
+def test_an_event_that_the_broker_refuses_holds_up_no_later_revision(fleet, dead_letters):
+    def published():
+        fleet.settle()
+        return [json.loads(value)["revision"] for _, value in fleet.published]
+
+    [news] = flashes(1)
+    fleet.send([news, withdrawn(news)])
+    fleet.flush()
+    fail_requests(fleet.kafka, PRODUCE, KafkaError.MSG_SIZE_TOO_LARGE)
+    worker = fleet.start()
+    assert published() == [2]
+    [letter] = dead_letters()[1]
+    assert (letter["topic"], letter["offset"]) == ("events", 1)
+    assert "max.message.bytes" in letter["cause"]
+    assert (
+        worker.metric("finevents_publish_refusals_total") == 1
+    assert worker.logged("dead letter")
+    )
+
+    assert dead_letters("retry")[0] == 0  # the topic's limit has been raised
+    assert published() == [2, 1] and fleet.count("dead_letters") == 0
+    assert fleet.published[-1][1] == base64.b64decode(letter["value_base64"])

@@ -7,8 +7,10 @@ from confluent_kafka import KafkaError
 from benchmarks.flashes import flashes
 from finevents.errors import SetupError, UnavailableError
 from finevents.settings import Settings
+from finevents.store import Outgoing
 from finevents.stream import clients
 from finevents.stream.cluster import Cluster
+from finevents.stream.relay import Relay
 from finevents.stream.sending import NewsSender
 from tests.stream.network import PRODUCE, Valve, advertise, fail_requests
 
@@ -80,6 +82,16 @@ def test_an_item_that_is_too_large_for_the_client_or_the_broker_is_named(kafka):
         sender.flush()
     assert [str(error).split("'")[1] for error in refused] == [first.id, second.id]
     assert sender.delivered == 1
+
+
+def test_an_event_is_not_refused_for_the_sake_of_its_batch_mate(kafka):
+    kafka.create_topic("events")
+    rows, delivered = [Outgoing(position, b"id", b"{}") for position in (1, 2, 3)], set()
+    relay = Relay(settings_for(kafka, {"linger.ms": 5000}))  # one batch, which flushing sends
+    fail_requests(kafka, PRODUCE, *[KafkaError.MSG_SIZE_TOO_LARGE] * 2)
+
+    assert list(relay.deliver(rows, delivered)) == rows[:1]
+    assert delivered == {2, 3}
 
 
 def test_sending_gives_up_on_a_broker_that_goes_away(kafka):

@@ -2,7 +2,6 @@
 
 from urllib.parse import urlsplit
 
-import pytest
 from confluent_kafka import KafkaError
 
 from benchmarks.flashes import corrected, flashes
@@ -157,22 +156,11 @@ def test_refused_commits_are_survived(fleet):
     assert worker.poll() is None
 
 
-@pytest.mark.parametrize(
-    ("error", "times", "words"),
-    [
-        (KafkaError.MSG_SIZE_TOO_LARGE, 5, "refuses a stored event"),
-        (KafkaError.OUT_OF_ORDER_SEQUENCE_NUMBER, 1, "waiting for a dependency"),  # a fatal one
-    ],
-)
-def test_what_the_broker_turns_down_stays_in_the_outbox_until_it_is_taken(
-    fleet, error, times, words
-):
+def test_a_producer_that_fails_for_good_is_replaced(fleet):
     fleet.send(flashes(4), partition=0)
     fleet.flush()
-    fail_requests(fleet.kafka, PRODUCE, *[error] * times)
-    worker = fleet.start_with("none")
-    fleet.verify()
-    assert worker.logged(words)
+    fail_requests(fleet.kafka, PRODUCE, KafkaError.OUT_OF_ORDER_SEQUENCE_NUMBER)
+    verify_recovery(fleet, fleet.start_with("none"))
 
 
 def test_messages_lost_to_retention_are_logged_and_counted(fleet):

@@ -24,7 +24,7 @@ Ids = Annotated[
 
 @app.callback(invoke_without_command=True)
 def dead_letters(context: typer.Context, database_url: options.DatabaseUrl = None) -> None:
-    """Messages that could not be read or stored. Without a command, lists them."""
+    """Messages that could not be read, stored or published. Without a command, lists them."""
     context.obj = database_url
     if context.invoked_subcommand is None:
         list_letters(context)
@@ -60,7 +60,8 @@ def retry(
 ) -> None:
     """Read and extract them again after a fix. A running worker publishes their events."""
     # Listing has no use for the models or Kafka.
-    from finevents.stream.retrying import Retrier
+    from finevents.stream.retrying import retry_letter
+    from finevents.stream.standalone import extractor_and_store
 
     settings = _settings(
         context,
@@ -73,11 +74,11 @@ def retry(
         timezone=timezone,
     )
     stored = failed = 0
-    with Retrier(settings) as retrier:
-        total = len(ids) if ids else retrier.store.dead_letters.count()
+    with extractor_and_store(settings) as (extractor, store):
+        total = len(ids) if ids else store.dead_letters.count()
         with progress("Retrying", total) as advance:
-            for letter in _read(retrier.store, ids):
-                if cause := retrier.retry(letter):
+            for letter in _read(store, ids):
+                if cause := retry_letter(letter, settings, extractor, store):
                     warn(f"dead letter {letter.id}: {cause}")
                     failed += 1
                 else:

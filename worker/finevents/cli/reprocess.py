@@ -1,16 +1,18 @@
 """`finevents reprocess`."""
 
 import hashlib
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from finevents.cli import options, periods
 from finevents.cli.output import Skipped, progress, warn
+from finevents.extraction.isolation import extract_each
 from finevents.extraction.pipeline import Extractor
 from finevents.settings import Settings, load_settings
-from finevents.store import Store
 from finevents.store.reprocess import Reprocessing, Scope
+from finevents.stream.standalone import extractor_and_store
 
 app = typer.Typer(add_completion=False)
 
@@ -42,23 +44,16 @@ def reprocess(
         triton_url=triton_url,
         database_url=database_url,
     )
-    url = settings.require_database_url()
     scope = Scope(*periods.period(since, until, settings.zone), source)
     skipped, items, revisions = Skipped(), 0, 0
-    with (
-        Extractor.from_settings(settings) as extractor,
-        Store(url, extractor.bundle.catalogue) as store,
-    ):
-        store.check()
-        if not settings.securities:
-            extractor.securities = store.securities.load()
+    with extractor_and_store(settings) as (extractor, store):
         # The flags as they were typed: `--since 7d` is another moment at every start.
         name = _name(extractor, settings, since, until, source)
         job = Reprocessing(store, name, scope, restart=restart)
         if job.resumed:
             warn("resuming an interrupted run")
         with progress("Reprocessing", job.remaining()) as advance:
-            for count, written in job.run(extractor.extract_batch):
+            for count, written in job.run(partial(extract_each, extractor)):
                 for item, cause in written.rejected:
                     skipped.report(f"{item.news.source}/{item.news.id} is unchanged: {cause}")
                 items += count

@@ -1,4 +1,4 @@
-"""Messages that could not be read or stored. `Store.write` adds them."""
+"""Messages that could not be read, stored or published. `Store.write` and the outbox add them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,14 +14,22 @@ class DeadLetters:
 
     def read(self, ids: Sequence[int] | None = None) -> Iterator[DeadLetter]:
         """All of them, or those with the given ids, oldest first, a few at a time."""
-        last = 0
+        # Not those that come meanwhile: a retried one can come back, and be retried for ever.
+        [(newest,)] = self._database.run("SELECT max(id) FROM finevents.dead_letters")
+        last, wanted = 0, None if ids is None else list(ids)
         while rows := self._database.run(
             """
             SELECT * FROM finevents.dead_letters
-            WHERE id > %(last)s AND (%(ids)s::bigint[] IS NULL OR id = ANY (%(ids)s::bigint[]))
+            WHERE id > %(last)s AND id <= %(newest)s
+              AND (%(ids)s::bigint[] IS NULL OR id = ANY (%(ids)s::bigint[]))
             ORDER BY id LIMIT %(page)s
             """,
-            {"last": last, "ids": None if ids is None else list(ids), "page": _PAGE},
+            {
+                "last": last,
+                "newest": newest,
+                "ids": wanted,
+                "page": _PAGE,
+            },
         ):
             for row in rows:
                 key, value = (None if raw is None else bytes(raw) for raw in (row.key, row.value))

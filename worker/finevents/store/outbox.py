@@ -1,15 +1,15 @@
 """Revisions that the topic has not acknowledged yet.
 
-A row is leased to one publisher at a time and deleted once the broker has it. A revision is
-handed out only when no earlier one of its event is left, which keeps each id in order.
+A row is leased to one publisher at a time and deleted once the broker has it, or has refused it.
+A revision is handed out only when no earlier one of its id is left, which keeps them in order.
 """
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from finevents.store.database import Database
-from finevents.store.encoding import stamp
-from finevents.store.records import Outgoing
+from finevents.store.encoding import dead_letter_row, fingerprint, stamp
+from finevents.store.records import UNPUBLISHED, DeadLetter, Origin, Outgoing
 
 DEFAULT_LEASE = 5.0
 
@@ -29,6 +29,19 @@ _CLAIM = """
             ORDER BY position LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
         RETURNING position)
     SELECT array_agg(position) FROM claimed
+"""
+_SET_ASIDE = """
+    WITH refused AS (DELETE FROM finevents.outbox WHERE position = %(offset)s RETURNING position)
+    INSERT INTO finevents.dead_letters (
+        topic, partition, "offset", key, value, cause, received_at, fingerprint)
+    SELECT %(topic)s, %(partition)s, position, %(key)s::bytea, %(value)s::bytea, %(cause)s,
+           %(received_at)s, %(fingerprint)s::uuid
+    FROM refused RETURNING id
+"""
+_TAKE_BACK = """
+    WITH letter AS (DELETE FROM finevents.dead_letters WHERE id = %(id)s RETURNING "offset")
+    INSERT INTO finevents.outbox
+    SELECT position, id, now(), now() FROM letter JOIN finevents.revisions ON position = "offset"
 """
 
 
@@ -61,6 +74,19 @@ class Outbox:
         if positions:
             with self._database.cursor() as cursor:
                 cursor.execute(_SETTINGS + _DELETE, ["{" + ",".join(map(str, positions)) + "}"])
+
+    def set_aside(self, row: Outgoing, topic: str, cause: str) -> bool:
+        """Makes a dead letter of a refused revision, so that its event's later ones can go.
+
+        False if another publisher has dealt with it.
+        """
+        origin = Origin(topic, UNPUBLISHED, row.position, row.key, row.value)
+        letter = DeadLetter(origin, cause, datetime.now(UTC))
+        return bool(self._database.run(_SET_ASIDE, dead_letter_row(fingerprint(origin), letter)))
+
+    def take_back(self, letter: DeadLetter) -> None:
+        """Undoes `set_aside`."""
+        self._database.run(_TAKE_BACK, {"id": letter.id})
 
     def backlog(self) -> tuple[int, float]:
         """How many revisions wait, and the age of the oldest in seconds."""

@@ -6,6 +6,9 @@ from datetime import datetime
 
 from finevents.messages import Event, News
 
+# The partition in the origin of a revision that the broker refused. Its offset is its position.
+UNPUBLISHED = -1
+
 
 @dataclass(frozen=True, slots=True)
 class Origin:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from finevents.errors import SetupError, UnavailableError
 from finevents.messages import Event, News
 from finevents.store.encoding import read_news, storable
 from finevents.store.records import Item, Written
 from finevents.store.store import Store
 
-Extract = Callable[[Sequence[News]], list[list[Event]]]
+# Gives each item's events, or the cause if it fails. Such an item keeps the events that it has.
+Extract = Callable[[Sequence[News]], Sequence[list[Event] | str]]
 
 _BATCH_ITEMS = 200
 _BATCH_BYTES = 600_000
@@ -76,7 +76,9 @@ class Reprocessing:
             self._bounds,
         ):
             batch = [Item(read_news(r.title, r.text, r.original), (), r.received_at) for r in rows]
-            items, rejected = _extract_each(extract, batch)
+            outcomes = list(zip(batch, extract([item.news for item in batch]), strict=True))
+            rejected = [(item, cause) for item, cause in outcomes if isinstance(cause, str)]
+            items = [replace(i, events=found) for i, found in outcomes if isinstance(found, list)]
             written = Written(rejected=rejected) + self._store.rewrite(items)
             # Saved after the events: doing a batch twice changes nothing.
             self._bounds["after"] = rows[-1].number
@@ -87,17 +89,3 @@ class Reprocessing:
             )
             yield len(rows), written
         database.run("DELETE FROM finevents.reprocess_runs WHERE run = %(run)s", {"run": self._run})
-
-
-def _extract_each(extract: Extract, batch: list[Item]) -> tuple[list[Item], list[tuple[Item, str]]]:
-    """An item that makes extraction raise keeps its events, and does not stop the others."""
-    try:
-        found = extract([item.news for item in batch])
-    except (SetupError, UnavailableError):
-        raise
-    except Exception as error:
-        if len(batch) == 1:
-            return [], [(batch[0], f"extraction failed: {type(error).__name__}")]
-        alone = [_extract_each(extract, [item]) for item in batch]
-        return [i for items, _ in alone for i in items], [r for _, failed in alone for r in failed]
-    return [replace(item, events=events) for item, events in zip(batch, found, strict=True)], []

@@ -24,6 +24,10 @@ def blames_message(error: KafkaError) -> bool:
     return error.code() in _MESSAGE_FAULTS
 
 
+def explain_refusal(error: KafkaError, size: int) -> str:
+    return f"{error.str()} (it takes {size:,} bytes; see the topic's max.message.bytes)"
+
+
 class Sender:
     """For one thread at a time. `message.timeout.ms` bounds every wait."""
 

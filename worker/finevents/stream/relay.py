@@ -1,4 +1,4 @@
-"""From the outbox to the output topic. A row leaves the outbox only once the broker has it."""
+"""From the outbox to the output topic."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,9 +8,7 @@ from confluent_kafka import KafkaError
 from finevents.errors import UnavailableError
 from finevents.settings import Settings
 from finevents.store import Outgoing
-from finevents.stream import metrics
-from finevents.stream.logs import log
-from finevents.stream.producing import Sender, blames_message
+from finevents.stream.producing import Sender, blames_message, explain_refusal
 
 DELIVERY_SECONDS = 10
 
@@ -25,21 +23,21 @@ class Relay:
         """Call it often: an idle producer's errors and log lines pile up until they are fetched."""
         self._sender.flush()
 
-    def deliver(self, rows: Sequence[Outgoing], delivered: set[int]) -> None:
+    def deliver(self, rows: Sequence[Outgoing], delivered: set[int]) -> dict[Outgoing, str]:
         """Blocks, and adds to `delivered` the positions that the broker acknowledged.
 
-        Raises `UnavailableError` in an outage; called again, it sends only the rest. A row that
-        the broker turns down is reported and stays in the outbox, without holding up the others.
+        Raises `UnavailableError` in an outage; called again, it sends only the rest. Returns
+        the rows that the broker turns down even when they come alone, with the causes.
         """
         rows = [row for row in rows if row.position not in delivered]
-        refusals: dict[Outgoing, KafkaError] = {}
+        refusals: dict[Outgoing, str] = {}
         outages: list[KafkaError] = []
 
         def report(row: Outgoing, error: KafkaError | None) -> None:
             if error is None:
                 delivered.add(row.position)
             elif blames_message(error):
-                refusals[row] = error
+                refusals[row] = explain_refusal(error, len(row.value))
             else:
                 outages.append(error)
 
@@ -51,14 +49,7 @@ class Relay:
 
         if outages:
             raise UnavailableError(f"cannot publish to {self._topic!r}: {outages[0].str()}")
-        for row, error in refusals.items():
-            if len(rows) > 1:  # a broker turns down a whole batch for the sake of one record
-                self.deliver([row], delivered)
-                continue
-            metrics.REFUSED.inc()
-            log.error(
-                "the broker refuses a stored event; it stays in the outbox",
-                position=row.position,
-                bytes=len(row.value),
-                cause=error.str(),
-            )
+        if len(rows) == 1:
+            return refusals
+        # A broker turns down a whole batch for the sake of one record.
+        return {row: cause for row in refusals for cause in self.deliver([row], delivered).values()}

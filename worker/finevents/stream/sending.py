@@ -11,7 +11,7 @@ from finevents.messages import News
 from finevents.settings import Settings
 from finevents.stream.clients import MAX_NEWS_BYTES
 from finevents.stream.cluster import Cluster
-from finevents.stream.producing import Sender, blames_message
+from finevents.stream.producing import Sender, blames_message, explain_refusal
 
 CONNECT_SECONDS = 10  # it asks only once, where a worker would ask again
 
@@ -54,7 +54,6 @@ class NewsSender:
         if error is None:
             self.delivered += 1
         elif blames_message(error):
-            advice = f"it takes {size:,} bytes; see the topic's max.message.bytes"
-            self._on_refusal(BadInputError(f"item {item[:80]!r}: {error.str()} ({advice})"))
+            self._on_refusal(BadInputError(f"item {item[:80]!r}: {explain_refusal(error, size)}"))
         else:
             self._outage = error

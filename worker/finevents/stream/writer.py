@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import TypeVar
 
 from finevents.errors import FineventsError
@@ -24,7 +25,7 @@ class Writer:
     """One thread stores and publishes, while others already extract the next batch."""
 
     def __init__(self, settings: Settings, store: Store, backlog: Backlog, health: Health) -> None:
-        self._topic = settings.input_topic
+        self._settings = settings
         self._store = store
         self._relay = Relay(settings)
         self._backlog = backlog
@@ -77,10 +78,10 @@ class Writer:
             return self._write([job])
 
     def _write(self, jobs: Sequence[Job]) -> list[Outgoing]:
-        items, letters = [], []
+        topic, items, letters = self._settings.input_topic, [], []
         for job in jobs:
             place = job.receipt
-            origin = Origin(self._topic, place.partition, place.offset, job.key, job.value)
+            origin = Origin(topic, place.partition, place.offset, job.key, job.value)
             if job.fault is not None:
                 letters.append(DeadLetter(origin, job.fault, job.received_at))
             elif job.news:
@@ -105,9 +106,15 @@ class Writer:
             return
         delivered: set[int] = set()
         with metrics.STAGE_SECONDS.labels("publish").time():
-            self._insist(lambda: self._relay.deliver(rows, delivered))
+            refusals = self._insist(lambda: self._relay.deliver(rows, delivered))
         metrics.PUBLISHED.inc(len(delivered))
         self._insist(lambda: self._store.outbox.acknowledge(sorted(delivered)))
+        topic = self._settings.output_topic
+        for row, cause in refusals.items():
+            if self._insist(partial(self._store.outbox.set_aside, row, topic, cause)):
+                metrics.REFUSED.inc()
+                metrics.DEAD_LETTERS.inc()
+                log.error("dead letter: a stored event", position=row.position, cause=cause)
 
     def _sweep(self) -> bool:
         """Publishes one page of what dead workers, retries and reprocessing left, if any."""
