@@ -146,10 +146,8 @@ def test_an_event_that_the_broker_refuses_holds_up_no_later_revision(fleet, dead
     [letter] = dead_letters()[1]
     assert (letter["topic"], letter["offset"]) == ("events", 1)
     assert "max.message.bytes" in letter["cause"]
-    assert (
-        worker.metric("finevents_publish_refusals_total") == 1
+    assert worker.metric("finevents_publish_refusals_total") == 1
     assert worker.logged("dead letter")
-    )
 
     assert dead_letters("retry")[0] == 0  # the topic's limit has been raised
     assert published() == [2, 1] and fleet.count("dead_letters") == 0
