@@ -2,11 +2,23 @@
 
 import select as sockets
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Text, and_, cast, column, func, or_, select, table
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Text,
+    and_,
+    cast,
+    column,
+    func,
+    or_,
+    select,
+    table,
+    true,
+)
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from finevents.messages import Event, News
@@ -22,6 +34,7 @@ _REVISIONS = table(
     column("parties", ARRAY(Text)),
     schema="finevents",
 ).c
+_SYMBOLS = table("revision_symbols", column("symbol"), column("position"), schema="finevents")
 
 
 @dataclass(frozen=True)
@@ -45,8 +58,7 @@ class Filter:
         found = [name.in_(list(map(storable, values))) for name, values in lists if values]
         conditions: list[ColumnElement[bool]] = [*found]
         if self.symbols:
-            symbols = [full for each in self.symbols for full in _with_exchanges(storable(each))]
-            conditions.append(c.symbols.overlap(symbols))
+            conditions.append(c.symbols.overlap(self.full_symbols()))
         if self.party:
             names = select(func.finevents.parties_like(storable(self.party))).scalar_subquery()
             conditions.append(c.parties.overlap(cast(names, ARRAY(Text))))
@@ -58,6 +70,9 @@ class Filter:
         if self.min_confidence is not None:
             conditions.append(c.confidence >= self.min_confidence)
         return conditions
+
+    def full_symbols(self) -> list[str]:
+        return [full for each in self.symbols for full in _with_exchanges(storable(each))]
 
     def _during(self, time: ColumnElement[Any]) -> Iterator[ColumnElement[bool]]:
         if self.since:
@@ -91,8 +106,11 @@ class Queries:
         standing: list[ColumnElement[bool]] = [c.superseded_at.is_(None)]
         if as_of:
             standing = [c.stored_at <= as_of, or_(*standing, c.superseded_at > as_of)]
-        found = select(c.position).where(c.action != "withdrawn", *standing, *where.conditions())
-        if where.symbols or where.party or where.since or where.until:
+        others = replace(where, symbols=()).conditions()
+        found = select(c.position).where(c.action != "withdrawn", *standing, *others)
+        if where.symbols:
+            found = _latest_of_each(where.full_symbols(), found, limit)
+        elif where.party or where.since or where.until:
             # Left to itself, the planner may walk the whole feed backwards to find a rare name.
             found = select(found.offset(0).subquery().c.position)
         latest = found.order_by(found.selected_columns.position.desc()).limit(limit).subquery()
@@ -169,6 +187,19 @@ class Queries:
     def _rows(self, query: Select[*tuple[Any, ...]]) -> Sequence[Any]:
         with self._database.connect() as connection:
             return connection.execute(query).all()
+
+
+def _latest_of_each(symbols: list[str], found: Select[Any], limit: int | None) -> Select[Any]:
+    """Reads each symbol backwards up to the limit, where `symbols &&` would read its history."""
+    wanted = func.unnest(cast(symbols, ARRAY(Text))).table_valued("symbol").render_derived()
+    latest = (
+        found.join(_SYMBOLS, _SYMBOLS.c.position == _REVISIONS.position)
+        .where(_SYMBOLS.c.symbol == wanted.c.symbol)
+        .order_by(_SYMBOLS.c.position.desc())
+        .limit(limit)
+        .lateral()
+    )
+    return select(latest.c.position).select_from(wanted.join(latest, true())).distinct()
 
 
 def _with_exchanges(symbol: str) -> list[str]:
