@@ -57,6 +57,23 @@ def test_a_signal_ends_a_waiting_command_quietly(number):
         assert process.stderr.read() == ""
 
 
+@pytest.mark.parametrize("library", ["typer", "pydantic", "onnxruntime"])
+def test_ctrl_c_during_the_first_imports_is_quiet(library):
+    script = f"""
+import runpy, signal, sys
+
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == {library!r}:
+        signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(interrupt)
+runpy.run_module("finevents", run_name="__main__")
+"""
+    done = subprocess.run([sys.executable, "-c", script, "extract"], input=b"", capture_output=True)
+    assert (done.returncode, done.stderr) == (-signal.SIGINT, b"")
+
+
 @pytest.mark.parametrize("arguments", [["extract", SAMPLE_NEWS], ["--help"], ["--version"]])
 def test_a_closed_pipe_ends_a_command_quietly(arguments):
     with started(*arguments) as process:

@@ -18,7 +18,9 @@ def export(bundle, out, *flags):
 
 
 def export_without(package, bundle, out):
-    code = f"import sys; sys.modules['{package}'] = None; import finevents.__main__"
+    code = (
+        f"import sys; sys.modules['{package}'] = None; from finevents.__main__ import main; main()"
+    )
     arguments = ["export", "--target=gpu", "--models", bundle.folder, "--out", out]
     return subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from psycopg2.extensions import TRANSACTION_STATUS_IDLE
 
-from finevents.cli.main import main
+from finevents.__main__ import main
 from finevents.errors import SetupError, UnavailableError
 from finevents.extraction.pipeline import Extractor
 from finevents.inference.local import LocalBackend

@@ -1,11 +1,9 @@
 """Find the subcommand, import only its module, and turn failures into a line and a status."""
 
-import os
 import signal
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -23,7 +21,7 @@ COMMANDS = {
         "worker": "Read news from Kafka; store and publish its events.",
         "publish": "Send news files to the input topic.",
         "securities": "Load or show the list that links names to stock symbols.",
-        "dead-letters": "List or retry the messages that could not be read.",
+        "dead-letters": "List or retry the messages that could not be read, stored or published.",
         "reprocess": "Extract stored news again with the current models.",
     },
     "Read the feed": {
@@ -31,7 +29,7 @@ COMMANDS = {
         "monitor": "Serve a live page of the stored events.",
     },
     "Work on the models": {
-        "data": "Convert and generate training data.",
+        "data": "Import, check, collect and split labelled documents.",
         "train": "Train a bundle from a recipe.",
         "evaluate": "Score a bundle on labelled documents.",
         "export": "Write a Triton model repository.",
@@ -43,27 +41,7 @@ BAD_INPUT, BAD_SETUP, UNAVAILABLE = 1, 2, 3
 CLOSED_PIPE = 141  # what a shell reports for SIGPIPE
 
 
-def main() -> None:
-    """The console script: prepares the process, then runs the command."""
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            # JSON is UTF-8 whatever the locale says, and a file's name need not be.
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    for name in ("SIGTERM", "SIGHUP"):
-        number = getattr(signal, name, None)
-        if number and signal.getsignal(number) == signal.SIG_DFL:  # nohup's choice stands
-            signal.signal(number, _exit_on_signal)
-    status = run(sys.argv[1:])
-    try:
-        sys.stdout.flush()
-    except OSError as error:
-        # Python flushes again on its way out, and would complain a second time.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = status or _report(error)
-    sys.exit(status)
-
-
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], when_loaded: Callable[[], None] = lambda: None) -> int:
     """Run one command line and return its exit status."""
     name, *rest = arguments or ["--help"]
     try:
@@ -72,6 +50,7 @@ def run(arguments: Sequence[str]) -> int:
             program = f"finevents {name}"
         else:
             app, program, rest = _overview(), "finevents", [name, *rest]
+        when_loaded()
         typer.main.get_command(app).main(rest, program, help_option_names=["-h", "--help"])
     except SystemExit as stop:
         # Typer answers a closed pipe with status 1, which here means bad input.
@@ -79,11 +58,12 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except (FineventsError, OSError) as error:
-        return _report(error)
+        return report(error)
     return 0
 
 
-def _report(error: Exception) -> int:
+def report(error: Exception) -> int:
+    """Says what went wrong, and gives the exit status for it."""
     if isinstance(error, BrokenPipeError):
         return CLOSED_PIPE
     if isinstance(error, OSError):
@@ -93,11 +73,6 @@ def _report(error: Exception) -> int:
     if isinstance(error, UnavailableError):
         return UNAVAILABLE
     return BAD_SETUP if isinstance(error, SetupError) else BAD_INPUT
-
-
-def _exit_on_signal(number: int, _frame: object) -> NoReturn:
-    # An exception, unlike the default action, lets every command clean up after itself.
-    raise SystemExit(128 + number)
 
 
 def _show_version(wanted: bool) -> None:

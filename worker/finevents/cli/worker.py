@@ -7,9 +7,8 @@ import signal
 import typer
 
 from finevents.cli import options
-from finevents.cli.main import BAD_SETUP
-from finevents.cli.output import warn
-from finevents.errors import FineventsError, SetupError
+from finevents.cli.main import report
+from finevents.errors import FineventsError
 from finevents.settings import load_settings
 from finevents.stream import logs
 from finevents.stream.worker import Worker
@@ -51,8 +50,7 @@ def worker(
         service.run()
         status = 0
     except FineventsError as error:
-        warn(str(error))
-        status = BAD_SETUP if isinstance(error, SetupError) else 1
+        status = report(error)
     if service.has_threads_left():
         # Python would wait for the abandoned work, or pull its libraries from under it.
         os._exit(status)
