@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from finevents import Extractor
 from finevents.settings import PREFIX, Settings
 from tests.support.services import execute, new_kafka, new_postgres
 
@@ -26,6 +27,13 @@ def _without_the_developers_settings():
             patch.delenv(name)
         patch.setitem(Settings.model_config, "env_file", None)
         yield
+
+
+@pytest.fixture(scope="session")
+def extractor():
+    """The default bundle, in the process."""
+    with Extractor() as extractor:
+        yield extractor
 
 
 @pytest.fixture(scope="session")

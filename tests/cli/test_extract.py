@@ -2,9 +2,9 @@ import csv
 import io
 import json
 
-from finevents import Event, Extractor
+from finevents import Event
+from finevents.cli.event_output import EventPrinter, Format
 from finevents.cli.main import run
-from finevents.cli.output import EventPrinter, Format
 from finevents.resources import SAMPLE_NEWS
 from tests.support.commands import break_extraction_of
 from tests.support.stored import item, pledge
@@ -16,11 +16,10 @@ def printed(text):
     return [Event.model_validate_json(line) for line in text.splitlines()]
 
 
-def test_the_command_gives_what_python_gives(capsys):
+def test_the_command_gives_what_python_gives(extractor, capsys):
     assert run(["extract", str(SAMPLE_NEWS)]) == 0
     out, err = capsys.readouterr()
-    with Extractor() as extractor:
-        expected = list(extractor.extract_many(map(json.loads, LINES)))
+    expected = list(extractor.extract_many(map(json.loads, LINES)))
     assert expected and printed(out) == expected and err == ""
 
 

@@ -8,14 +8,8 @@ from typing import Annotated, NoReturn
 import typer
 
 from finevents.cli import options
-from finevents.cli.output import (
-    EventPrinter,
-    FormatOption,
-    Skipped,
-    console,
-    print_table,
-    progress,
-)
+from finevents.cli.event_output import EventPrinter, FormatOption
+from finevents.cli.output import Skipped, console, print_table, progress
 from finevents.demo import service as embedded
 from finevents.files.news import read_news_batches
 from finevents.messages import Event, News

@@ -10,7 +10,8 @@ from typing import Annotated, NoReturn, get_args
 import typer
 
 from finevents.cli import options, periods
-from finevents.cli.output import EventPrinter, Format, FormatOption, warn
+from finevents.cli.event_output import EventPrinter, Format, FormatOption
+from finevents.cli.output import warn
 from finevents.errors import SetupError, UnavailableError
 from finevents.messages import Event, Status
 from finevents.settings import load_settings

@@ -5,7 +5,8 @@ import sys
 import typer
 
 from finevents.cli import options
-from finevents.cli.output import EventPrinter, Format, FormatOption, Skipped, progress, warn
+from finevents.cli.event_output import EventPrinter, Format, FormatOption
+from finevents.cli.output import Skipped, progress, warn
 from finevents.extraction.isolation import extract_each
 from finevents.extraction.pipeline import Extractor
 from finevents.files.news import read_news_batches

@@ -3,8 +3,8 @@
 import typer
 
 from finevents.cli import options
-from finevents.cli.output import progress, warn
-from finevents.files.news import BadItem, read_news
+from finevents.cli.output import Skipped, progress, warn
+from finevents.files.news import read_news
 from finevents.settings import load_settings
 from finevents.stream.sending import NewsSender
 
@@ -26,24 +26,15 @@ def publish(
         input_fields=input_fields,
         timezone=timezone,
     )
-    left_out = 0
-
-    def leave_out(cause: object) -> None:
-        nonlocal left_out
-        left_out += 1
-        warn(str(cause))
-
-    sender = NewsSender(settings, leave_out)
+    skipped = Skipped()
+    sender = NewsSender(settings, skipped.report)
     try:
         with progress("Sending") as advance:
-            for item in read_news(files or [], settings):
-                if isinstance(item, BadItem):
-                    leave_out(item)
-                else:
-                    sender.send(item)
-                    advance(1)
+            for news in skipped.sift(read_news(files, settings)):
+                sender.send(news)
+                advance(1)
     finally:
         sender.flush()
     summary = f"sent {sender.delivered:,} to the topic {settings.input_topic}"
-    warn(f"{summary}; left out {left_out:,}" if left_out else summary)
-    raise typer.Exit(1 if left_out else 0)
+    warn(f"{summary}; left out {skipped.count:,}" if skipped.count else summary)
+    raise typer.Exit(skipped.status)
