@@ -27,7 +27,8 @@ def test_overfits_and_exports_the_same_scores_whatever_the_padding(
 ):
     task, schedule = small_task(f"{encoder}-{pooling}", tiny_bert)
     assert train(task, schedule).best == 1
-    assert task.threshold_for(recall=1) > 0.5
+    for document, scores in zip(tiny_set().dev, task.predict(tiny_set().dev), strict=True):
+        assert all(scores[event.type] > 0.5 for event in document.events)
 
     long = labelled("今日两市高开。" * 90 + "股东林澈减持9万股。")
     (expected,), (row,) = task.predict([long]), task.batches.rows(long)

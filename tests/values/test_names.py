@@ -1,7 +1,7 @@
 import pytest
 
 from finevents.messages import Argument
-from finevents.values.compare import conflict, interval, name_keys, same_name
+from finevents.values.compare import conflict, index_key, interval, same_name
 from tests.support.marked import argument, events, values
 
 HEADER = "证券代码：609901 证券简称：澄川科技 公告编号：2024-031\n澄川科技股份有限公司\n"
@@ -99,7 +99,7 @@ def test_shares_that_the_filer_holds_are_not_its_own(marked):
 )
 def test_two_spellings_of_a_name(first, second, same):
     assert same_name(first, second) == same_name(second, first) == same
-    assert not same or set(name_keys(first)) & set(name_keys(second))
+    assert not same or index_key(first) == index_key(second)
 
 
 @pytest.mark.parametrize(

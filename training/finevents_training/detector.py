@@ -155,13 +155,13 @@ class DetectorTask:
 
     def score(self) -> float | None:
         """Average precision over all dev (document, type) pairs, which needs no threshold."""
-        scores, present = self.dev_pairs()
+        scores, present = self._dev_pairs()
         if not present.any():
             return None
         hits = present[np.argsort(-scores)]
         return float((hits.cumsum() / np.arange(1, len(hits) + 1))[hits].mean())
 
-    def dev_pairs(self) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    def _dev_pairs(self) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """The score and the truth of each (document, type) that a dev set labels."""
         pairs = [
             (score, any(event.type == name for event in document.events))
@@ -171,11 +171,6 @@ class DetectorTask:
             if name in each.scope.roles
         ]
         return np.array([p[0] for p in pairs], np.float32), np.array([p[1] for p in pairs], bool)
-
-    def threshold_for(self, recall: float) -> float:
-        """The highest threshold that lets this share of the dev events through."""
-        scores, present = self.dev_pairs()
-        return float(np.quantile(scores[present], 1 - recall, method="lower"))
 
     def predict(self, documents: Sequence[LabelledDocument]) -> list[dict[str, float]]:
         """Each document's score for each type: the highest of its passages."""

@@ -5,7 +5,7 @@ import unicodedata
 from datetime import UTC, datetime, tzinfo
 
 _LONGEST = 80
-_YEARS = range(1900, 2200)
+YEARS = range(1900, 2200)  # of news; filings write 9999 for "no end"
 _NUMBER = re.compile(r"\d+(?:\.\d+)?(?:[eE]\+?\d+)?")
 _COMPACT = re.compile(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?")
 _YEAR = re.compile(r"(?<![\d+.])(?:19|2[01])\d\d|(?<=\.)(?:19|2[01])\d\d\b")
@@ -38,7 +38,7 @@ def read_time(value: object, zone: tzinfo) -> datetime | None:
             raise ValueError(f"{text!r} {error}; write it as 2024-03-05T18:02+08:00") from None
         except (ValueError, ArithmeticError, OSError):
             raise ValueError(f"{text!r} is not a time such as 2024-03-05 18:02") from None
-    if moment.year not in _YEARS:
+    if moment.year not in YEARS:
         raise ValueError(f"the year {moment.year} is not a time of news")
     # A fixed offset, so that the moment compares and serialises alike wherever it goes.
     return datetime.fromisoformat(moment.replace(tzinfo=moment.tzinfo or zone).isoformat())

@@ -11,6 +11,7 @@ from finevents.messages import News
 from finevents.text.document import Document
 from finevents.text.folding import fold
 from finevents.text.windows import WINDOW, sentences
+from finevents.values.patterns import any_of
 from finevents_training.data.word2vec import Vectors
 
 _SHORTEST_SENTENCE = 8
@@ -34,7 +35,7 @@ def train_vectors(corpus: Sequence[str], seeds: Iterable[str], seed: int) -> Vec
     import rjieba
     from gensim.models import Word2Vec
 
-    keyword = re.compile(f"({_any_of(seeds)})")
+    keyword = re.compile(f"({any_of(seeds)})")
     cut = [
         [
             word
@@ -72,11 +73,7 @@ def candidates(
     """For each type, a sample of at most `limit` sentences with one of its keywords."""
     rng, folded, chosen = random.Random(seed), list(map(fold, corpus)), []
     for words in keywords.values():
-        pattern = re.compile(_any_of(words))
+        pattern = re.compile(any_of(words))
         matching = [corpus[i] for i, sentence in enumerate(folded) if pattern.search(sentence)]
         chosen += rng.sample(matching, min(limit, len(matching)))
     return list(dict.fromkeys(chosen))
-
-
-def _any_of(words: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))

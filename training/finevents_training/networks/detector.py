@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from finevents.inference.vocabulary import PAD
+from finevents_training.networks.layers import MASKED
 
 Pooling = Literal["one", "att", "max"]
-_MASKED = -1e4
 _FIRST_BIAS = -3.0  # most types are absent from most passages
 
 
@@ -42,7 +42,7 @@ class Detector(nn.Module):
         """A vector for each of `windows[count, length]`: the maximum over its tokens."""
         mask = windows != PAD
         vectors: Tensor = self.context(self.embedding(windows), mask)
-        return (vectors + (~mask[..., None]).to(vectors.dtype) * _MASKED).max(1).values
+        return (vectors + (~mask[..., None]).to(vectors.dtype) * MASKED).max(1).values
 
     def logits(self, vectors: Tensor, present: Tensor) -> Tensor:
         """Pools `vectors[batch, windows, hidden]` over the windows that are `present`."""
@@ -54,7 +54,7 @@ class Detector(nn.Module):
             return logits
         by_window: Tensor = self.classify(self.dropout(vectors))
         if self.pooling == "one":
-            return by_window.masked_fill(absent, _MASKED).max(1).values
-        attention = ((vectors * self.diagonal) @ self.queries).masked_fill(absent, _MASKED)
+            return by_window.masked_fill(absent, MASKED).max(1).values
+        attention = ((vectors * self.diagonal) @ self.queries).masked_fill(absent, MASKED)
         # The classifier is linear, so weighting its results equals classifying the weighted sum.
         return (attention.softmax(1) * by_window).sum(1)

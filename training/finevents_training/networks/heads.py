@@ -17,8 +17,8 @@ from torch.nn import functional
 from finevents.text.windows import MAX_VALUE
 from finevents_training.loop import Batch
 from finevents_training.networks.crf import negative_log_likelihood
+from finevents_training.networks.layers import MASKED
 
-_MASKED = -1e4
 _TAGS_KEPT = 8  # for each token; Viterbi chooses among these
 _SPANS_KEPT = 128  # for each row
 # Nearly every token or span is nothing, and a head that starts out knowing so learns much sooner.
@@ -59,7 +59,7 @@ class TagHead(Head):
         emissions = (
             self.emit(vectors)
             .float()
-            .masked_fill(~functional.pad(allowed, (1, 0), value=True), _MASKED)
+            .masked_fill(~functional.pad(allowed, (1, 0), value=True), MASKED)
         )
         tags = batch["tags"]
         if self.transitions is None:
@@ -126,7 +126,7 @@ class BiaffineHead(Head):
 
     def loss(self, vectors: Tensor, batch: Batch) -> Tensor:
         tags = batch["tags"]
-        logits = self.logits(vectors).masked_fill(~batch["allowed"][:, None, :, None], _MASKED)
+        logits = self.logits(vectors).masked_fill(~batch["allowed"][:, None, :, None], MASKED)
         widths = torch.arange(MAX_VALUE, device=tags.device)
         targets = (tags % 2 * (tags + 1) // 2)[..., None] * (batch["widths"][..., None] == widths)
         losses = -logits.log_softmax(2).gather(2, targets[:, :, None])[:, :, 0]

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+MASKED = -1e4  # a score that rules a choice out, and is finite in half precision
+
 
 class Convolution(nn.Module):
     """With a ReLU. Written as one matrix product, which exports to int8 and needs no cuDNN."""

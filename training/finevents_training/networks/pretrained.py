@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from finevents.errors import SetupError
 from finevents.inference.vocabulary import PAD, Vocabulary
 from finevents.text.folding import fold
+from finevents_training.networks.layers import MASKED
 
 _ALWAYS_KNOWN = "".join(map(chr, range(33, 127))) + "“”‘’—…〇、。《》【】"
 # These take a ready attention bias. Building one from a mask makes the host wait for the GPU.
 _TAKE_A_BIAS = {"bert", "roberta", "xlm-roberta", "electra"}
-_MASKED = -1e4  # finite in half precision
 
 
 def vocabulary_of(texts: Iterable[str]) -> Vocabulary:
@@ -53,7 +53,7 @@ class PretrainedEncoder(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         embedded = self.model.get_input_embeddings()(tokens)
         if self.model.config.model_type in _TAKE_A_BIAS:
-            mask = (tokens == PAD)[:, None, None, :].to(embedded.dtype) * _MASKED
+            mask = (tokens == PAD)[:, None, None, :].to(embedded.dtype) * MASKED
         else:
             mask = (tokens != PAD).long()
         vectors: Tensor = self.model(inputs_embeds=embedded, attention_mask=mask)[0]

@@ -6,8 +6,7 @@ from torch import Tensor, nn
 from finevents.inference.vocabulary import PAD
 from finevents_training.loop import Batch
 from finevents_training.networks.heads import Head
-
-_MASKED = -1e4
+from finevents_training.networks.layers import MASKED
 
 
 class TypeClassifier(nn.Module):
@@ -41,7 +40,7 @@ class TypeClassifier(nn.Module):
             return -(target * known(logits).log_softmax(-1)).sum(-1).mean()
 
         def known(logits: Tensor) -> Tensor:
-            return logits.masked_fill(~batch["types_known"], _MASKED)
+            return logits.masked_fill(~batch["types_known"], MASKED)
 
         loss = cross_entropy(batch["types"], torch.stack(parts).sum(0))
         if self.agreement and len(parts) == 2:

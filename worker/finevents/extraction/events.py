@@ -13,7 +13,7 @@ from finevents.extraction.merging import merge
 from finevents.extraction.records import Mention, Record
 from finevents.messages import Event, News
 from finevents.text.document import Document
-from finevents.values.dates import YEARS
+from finevents.timestamps import YEARS
 from finevents.values.filer import OPENING
 from finevents.values.links import ISSUER, Links
 from finevents.values.names import Names

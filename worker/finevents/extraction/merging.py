@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from finevents.catalogue import EventType, Role
 from finevents.extraction.facts import Fact, Filled
-from finevents.values.compare import conflict, significant_digits
+from finevents.values.compare import conflict, is_subsequence, significant_digits
 from finevents.values.patterns import pattern
 
 _CANDIDATES = 6  # compared under each key, so that a table of any length costs linear time
@@ -101,8 +101,7 @@ def _abridges(first: str, second: str) -> bool:
     short, long = sorted((first, second), key=len)
     if len(short) < 4 or len(long) < len(short) + 4 or short.endswith("公司"):
         return False
-    rest = iter(long[long.find(short[:2]) :] if short[:2] in long else "")
-    return all(character in rest for character in short)
+    return short[:2] in long and is_subsequence(short, long[long.find(short[:2]) :])
 
 
 def _detail(filled: Filled, role: Role) -> tuple[bool, bool, int, float]:

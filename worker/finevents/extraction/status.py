@@ -175,7 +175,7 @@ class Statuses:
                 return ended
         if title == {True} or trigger == {True}:
             return Verdict("ended", plain=not sentence)
-        return Verdict("ended") if "released_on" in record.arguments else None
+        return Verdict("ended") if dated else None
 
     def _is_denied_later(self, start: int, end: int) -> bool:
         """网传…破产。公司回应称消息不实。"""

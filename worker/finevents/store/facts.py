@@ -7,13 +7,12 @@ from functools import partial
 
 from finevents.catalogue import EventType, Kind
 from finevents.messages import Argument, Event
-from finevents.values.compare import conflict, interval, name_keys, same_name
+from finevents.values.compare import conflict, index_key, interval, same_name
 
 STORY_WINDOW = timedelta(days=7)  # look_up in the migrations searches as far
 
 Interval = tuple[float, float]
 _ANY: Interval = (-1e300, 1e300)  # JSON has no infinity
-_KEY_LENGTH = 64
 
 
 class Fact:
@@ -124,7 +123,7 @@ def _keys(event: Event, event_type: EventType) -> list[str]:
     names = [name_of(a) for role in event_type.parties for a in event.arguments.get(role, ())]
     if not names:
         return []
-    keys = {key[:_KEY_LENGTH] for name in names for key in name_keys(name)}
+    keys = set(map(index_key, names))
     keys.update(s.symbol for s in event.securities if s.role in event_type.parties)
     # However crowded the keys above are, this one finds a report with the very same values.
     values = sorted(f"{role}={a.value}" for role, each in event.arguments.items() for a in each)

@@ -40,7 +40,6 @@ class Worker:
         self._failures: list[FineventsError] = []
         self._threads: list[threading.Thread] = []
         self._stop_asked = False
-        self.joined = self._health.joined
 
     def run(self) -> None:
         """Blocks until `stop`. Outages are waited out; `SetupError` needs an operator."""

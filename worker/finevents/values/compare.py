@@ -31,9 +31,9 @@ def _parts(name: str) -> tuple[str, str, bool]:
     return place.replace("省", "").replace("市", ""), stem[len(place) :], stem != key
 
 
-def name_keys(name: str) -> tuple[str, ...]:
-    """For an index: two names that are the same have one of these in common."""
-    return (_parts(name)[1][:2],)
+def index_key(name: str) -> str:
+    """For an index: two names that are the same have this in common."""
+    return _parts(name)[1][:2]
 
 
 def same_name(first: str, second: str) -> bool:
@@ -49,6 +49,11 @@ def same_name(first: str, second: str) -> bool:
         return long[1].startswith(short[1][:-2]) and (short[1][-2:] != "集团" or "集团" in long[1])
     # Two people's names can differ by one character at the end.
     return long[1].startswith(short[1]) and (long[2] or len(long[1]) > 3)
+
+
+def is_subsequence(short: str, long: str) -> bool:
+    rest = iter(long)
+    return all(character in rest for character in short)
 
 
 def interval(argument: Argument) -> tuple[float, float] | None:

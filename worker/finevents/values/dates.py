@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import Literal
 
 from finevents.messages import Status
+from finevents.timestamps import YEARS
 from finevents.values.numerals import DIGITS, read_numeral
 from finevents.values.patterns import pattern
 from finevents.values.value import UNSETTLED, Value, role_says
@@ -13,7 +14,6 @@ from finevents.values.value import UNSETTLED, Value, role_says
 Parts = tuple[int, ...]  # a year, or a year and a month, or a whole date
 Direction = Literal["past", "future", "due", "nearest"]  # a "future" plan may just have begun
 
-YEARS = range(1900, 2200)  # filings write 9999 for "no end"
 
 _YEARS = {"前年": -2, "去年": -1, "上年": -1, "今年": 0, "本年": 0, "明年": 1, "后年": 2}
 _MONTHS = {"上": -1, "本": 0, "这": 0, "下": 1}

@@ -1,6 +1,7 @@
 """Patterns that are compiled when first used: all at once would add 0.1 s to every start."""
 
 import re
+from collections.abc import Iterable
 from typing import cast
 
 
@@ -16,3 +17,8 @@ class _Lazy:
 
 def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
     return cast("re.Pattern[str]", _Lazy(source, flags))
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern for the longest of the words."""
+    return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))

@@ -1,10 +1,7 @@
 """The words for currencies and other units, and the kinds of role they can measure."""
 
-import re
-from collections.abc import Iterable
-
 from finevents.catalogue import Kind
-from finevents.values.patterns import pattern
+from finevents.values.patterns import any_of, pattern
 
 _CURRENCY_WORDS = {
     "CNY": "人民币 RMB CNY ¥",
@@ -53,11 +50,6 @@ _MEASURES: dict[str, tuple[Kind, ...]] = {
     **dict.fromkeys(["%", "‰", "个百分点", "成"], ("percent",)),
     "股": ("shares",),
 }
-
-
-def any_of(words: Iterable[str]) -> str:
-    """A pattern for the longest of the words."""
-    return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
 
 
 CURRENCY = any_of(CURRENCIES)

@@ -8,6 +8,7 @@ from finevents.extraction.piee.distance import Candidates, Choice, closest, clos
 from finevents.extraction.piee.tables import SHARES, table_rows
 from finevents.extraction.records import Mention, Record
 from finevents.text.document import Document
+from finevents.values.compare import is_subsequence
 
 _NEAR_ITS_TRIGGER = "executive_death"  # the one type whose trigger words count in the distance
 _LIST_JOINT = re.compile(r"\s?(?:[、和及与]|以及)\s?")
@@ -54,10 +55,10 @@ def full_name(text: str, mention: Mention, others: Sequence[Mention]) -> Mention
     fitting = {
         name: other
         for other in reversed(others)
-        if len(name := _value(text, other)) > len(short) and _is_subsequence(short, name)
+        if len(name := _value(text, other)) > len(short) and is_subsequence(short, name)
     }
     longest = max(fitting, key=len, default="")
-    if fitting and all(_is_subsequence(name, longest) for name in fitting):
+    if fitting and all(is_subsequence(name, longest) for name in fitting):
         return fitting[longest]
     return mention
 
@@ -99,8 +100,3 @@ def _trigger_words(text: str, definition: EventType, found: Candidates) -> list[
 
 def _value(text: str, mention: Mention) -> str:
     return "".join(text[mention.start : mention.end].split())
-
-
-def _is_subsequence(short: str, long: str) -> bool:
-    rest = iter(long)
-    return all(character in rest for character in short)
