@@ -4,16 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 
 from finevents import Event
+from finevents.store.facts import told
 
 
 def facts(event: Event) -> Hashable:
     """The item, type, status and every role's values, whichever mention of a value is quoted."""
-    values = frozenset(
-        (role, each.value or each.text, each.value_max, each.unit, each.bound)
-        for role, arguments in event.arguments.items()
-        for each in arguments
-    )
-    return event.source, event.news_id, event.type, event.status, values
+    return event.source, event.news_id, told(event)
 
 
 def quotes(event: Event) -> Hashable:

@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks.fleet import Fleet
 from finevents import Extractor, News
 
-_NEEDS_A_DATABASE = {"cause", "position", "received_at", "stored_at", "story_id", "novel"}
+NEEDS_A_DATABASE = {"cause", "position", "received_at", "stored_at", "story_id", "novel"}
 _COLUMNS = ("id", "revision", "source", "news_id", "type", "status", "confidence", "arguments")
 
 Message = dict[str, Any]
@@ -52,7 +52,7 @@ def audit(fleet: Fleet, extractor: Extractor) -> Audit:
     revisions = _first_publications(fleet.published, result)
     latest = {event["id"]: event for event in revisions}
     current = (event for event in latest.values() if event["action"] != "withdrawn")
-    compare("the topic", current, sorted(set(expected[0]) - _NEEDS_A_DATABASE))
+    compare("the topic", current, sorted(set(expected[0]) - NEEDS_A_DATABASE))
     faults["more revisions than versions"] = sum(
         event["revision"] > len(versions.get((event["source"], event["news_id"]), ()))
         for event in latest.values()

@@ -4,18 +4,21 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Producer, TopicPartition
 from prometheus_client.parser import text_string_to_metric_families
 
-from finevents.demo.postgres import free_port
+from finevents.demo.broker import EmbeddedBroker
+from finevents.demo.postgres import EmbeddedPostgres, free_port
 from finevents.errors import UnavailableError
 from finevents.intake import write_message
 from finevents.messages import News
@@ -204,3 +207,16 @@ class Fleet:
                     self.published.append((message.key() or b"", message.value() or b""))
                     self._read_up_to[partition] = offset + 1
         consumer.close()
+
+
+@contextmanager
+def embedded_fleet(
+    partitions: int, *, durable: bool = False
+) -> Iterator[tuple[Fleet, EmbeddedPostgres]]:
+    with (
+        EmbeddedBroker() as kafka,
+        EmbeddedPostgres(durable=durable) as postgres,
+        tempfile.TemporaryDirectory() as folder,
+        Fleet(kafka, postgres.url(), Path(folder), partitions) as fleet,
+    ):
+        yield fleet, postgres

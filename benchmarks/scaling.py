@@ -8,7 +8,6 @@ Linux only. The broker and PostgreSQL use the cores that are left, if there are 
 import argparse
 import os
 import statistics
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,9 +18,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.flashes import flashes
-from benchmarks.fleet import COMMAND, Fleet
-from finevents.demo.broker import EmbeddedBroker
-from finevents.demo.postgres import EmbeddedPostgres
+from benchmarks.fleet import COMMAND, embedded_fleet
 from finevents.files.news import read_news
 from finevents.messages import News
 from finevents.settings import load_settings
@@ -38,12 +35,7 @@ class Run:
 
 
 def drain(items: list[News], cores: list[int]) -> Run:
-    with (
-        EmbeddedBroker() as kafka,
-        EmbeddedPostgres() as postgres,
-        tempfile.TemporaryDirectory() as folder,
-        Fleet(kafka, postgres.url(), Path(folder), PARTITIONS) as fleet,
-    ):
+    with embedded_fleet(PARTITIONS) as (fleet, _):
         fleet.sql("ALTER SYSTEM SET track_functions = 'pl'")
         fleet.sql("SELECT pg_reload_conf()")
         patient = {"session.timeout.ms": 6000}  # they are held still while the topic fills

@@ -7,22 +7,18 @@ import argparse
 import random
 import signal
 import statistics
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol
 
 import psutil
 
 from benchmarks.audit import Audit, audit
 from benchmarks.flashes import corrected, endless_flashes, withdrawn
-from benchmarks.fleet import Fleet, WorkerProcess
+from benchmarks.fleet import Fleet, WorkerProcess, embedded_fleet
 from finevents import Extractor
-from finevents.demo.broker import EmbeddedBroker
-from finevents.demo.postgres import EmbeddedPostgres
 
 MOST_AHEAD = 3000  # messages: more, and the embedded broker might drop unread ones
 
@@ -127,12 +123,7 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=int, default=default)
     wanted = parser.parse_args()
     started = time.monotonic()
-    with (
-        EmbeddedBroker() as kafka,
-        EmbeddedPostgres() as postgres,
-        tempfile.TemporaryDirectory() as folder,
-        Fleet(kafka, postgres.url(), Path(folder), partitions=6) as fleet,
-    ):
+    with embedded_fleet(partitions=6) as (fleet, postgres):
         soak = Soak(fleet, postgres, wanted.workers, wanted.seed)
         outcome = soak.run(wanted.items, wanted.faults, Extractor())
         print(f"{len(fleet.sent):,} news messages in {time.monotonic() - started:.0f} s")

@@ -6,7 +6,6 @@ PostgreSQL itself records when each row became visible, so no poll adds to a lat
 import json
 import random
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,10 +15,8 @@ from pathlib import Path
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 
-from benchmarks.fleet import Fleet
+from benchmarks.fleet import Fleet, embedded_fleet
 from finevents import Extractor, News
-from finevents.demo.broker import EmbeddedBroker
-from finevents.demo.postgres import EmbeddedPostgres
 from finevents.intake import write_message
 from finevents.resources import DEFAULT_BUNDLE
 from finevents.settings import load_settings
@@ -122,12 +119,7 @@ class Rig:
 
 @contextmanager
 def _fleet() -> Iterator[Fleet]:
-    with (
-        EmbeddedBroker() as kafka,
-        EmbeddedPostgres(durable=True) as postgres,
-        tempfile.TemporaryDirectory() as folder,
-        Fleet(kafka, postgres.url(), Path(folder), PARTITIONS) as fleet,
-    ):
+    with embedded_fleet(PARTITIONS, durable=True) as (fleet, postgres):
         fleet.sql("ALTER SYSTEM SET track_commit_timestamp = on")
         postgres.stop()
         postgres.start()

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from finevents import Extractor
-
 CASES = [
     json.loads(line)
     for path in sorted(Path(__file__).parent.glob("*.jsonl"))
@@ -16,13 +14,6 @@ CASES = [
 ]
 # What the bundled model gets wrong. A better bundle has to take its cases off this list.
 KNOWN_MISSES = {"today": "the model does not take 今日 for the day of the trade"}
-
-
-@pytest.fixture(scope="module")
-def extractor():
-    extractor = Extractor()
-    yield extractor
-    extractor.close()
 
 
 def differences(event, expected):

@@ -9,18 +9,18 @@ from urllib.request import ProxyHandler, build_opener
 import psutil
 import pytest
 
+from benchmarks.audit import NEEDS_A_DATABASE
 from finevents.cli.main import run
 from finevents.resources import SAMPLE_NEWS
 from tests.support.commands import break_extraction_of, started
 from tests.support.services import wait_for
 
 FLASH = json.loads(SAMPLE_NEWS.read_text(encoding="utf-8").splitlines()[0])["text"]
-STORED = {"cause", "position", "received_at", "stored_at", "story_id", "novel"}
 
 
 def extracted(text):
     events = map(json.loads, text.splitlines())
-    return [{name: event[name] for name in event.keys() - STORED} for event in events]
+    return [{name: event[name] for name in event.keys() - NEEDS_A_DATABASE} for event in events]
 
 
 def test_the_samples_give_the_events_of_extract_and_an_sql_answer(monkeypatch, capsys):

@@ -115,7 +115,7 @@ WORDS = """
 PIECES = [*WORDS.replace("|", " ").split(), " ", "\n", "\t", "\0"]
 
 
-@settings(derandomize=True, deadline=None, max_examples=400)
+@settings(max_examples=400)
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=30), st.integers())
 def test_any_spans_of_any_text_give_events_whose_spans_are_slices(pieces, seed):
     chance, catalogue = random.Random(seed), Catalogue.default()

@@ -3,14 +3,13 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 
 from benchmarks.agreement import agreement
 from benchmarks.audit import audit
 from benchmarks.flashes import flashes
-from benchmarks.fleet import Fleet
+from benchmarks.fleet import COMMAND, Fleet
 from finevents import Extractor, News
 from finevents.files.news import read_news
 from finevents.inference.bundle import Bundle
@@ -23,12 +22,6 @@ from finevents_training.export import write_repository
 def server(start_triton):
     with start_triton(DEFAULT_BUNDLE) as server:
         yield server
-
-
-@pytest.fixture(scope="module")
-def local():
-    with Extractor() as extractor:
-        yield extractor
 
 
 @pytest.fixture
@@ -51,31 +44,31 @@ def test_the_committed_configuration_is_what_export_writes(tmp_path):
         assert list(committed.glob("*/model.onnx")) == [bundle.graph(model)]
 
 
-def test_triton_gives_the_same_events(local, remote, news):
-    assert agreement(local.extract_many(news), remote.extract_many(news)) == 1
+def test_triton_gives_the_same_events(extractor, remote, news):
+    assert agreement(extractor.extract_many(news), remote.extract_many(news)) == 1
 
 
 def test_on_triton_events_do_not_depend_on_the_batch(remote, news):
     assert remote.extract_batch(news[:60]) == [remote.extract(item) for item in news[:60]]
 
 
-def test_the_gpu_graphs_give_the_same_events(local, news, tmp_path):
-    write_repository(local.bundle, "gpu", tmp_path)
+def test_the_gpu_graphs_give_the_same_events(extractor, news, tmp_path):
+    write_repository(extractor.bundle, "gpu", tmp_path)
     with Extractor(tmp_path) as half:
-        assert agreement(local.extract_many(news), half.extract_many(news)) >= 0.99
+        assert agreement(extractor.extract_many(news), half.extract_many(news)) >= 0.99
 
 
-def test_a_long_item_gives_the_same_events(local, remote):
+def test_a_long_item_gives_the_same_events(extractor, remote):
     item = News(id="long", text="\n".join(flash.text for flash in flashes(300)))
-    assert agreement(local.extract(item), remote.extract(item)) == 1
+    assert agreement(extractor.extract(item), remote.extract(item)) == 1
 
 
-def test_processes_share_a_server_under_the_c_locale(server, local):
+def test_processes_share_a_server_under_the_c_locale(server, extractor):
     item = {"id": "1", "text": "😀\0" + flashes(1)[0].text}
-    command = [sys.executable, "-m", "finevents", "extract", "--triton-url", server.url]
+    command = [*COMMAND, "extract", "--triton-url", server.url]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     runs = [subprocess.Popen(command, env={**os.environ, "LC_ALL": "C"}, **pipes) for _ in "ab"]
-    expected = [event.id for event in local.extract(item)]
+    expected = [event.id for event in extractor.extract(item)]
     assert expected
     for run in runs:
         lines = run.communicate(json.dumps(item).encode(), 120)[0].splitlines()

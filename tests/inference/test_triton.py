@@ -2,7 +2,6 @@
 
 import signal
 import socket
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Event
@@ -13,6 +12,7 @@ import pytest
 from finevents.errors import SetupError, UnavailableError
 from finevents.inference.local import LocalBackend
 from finevents_training.export import write_repository
+from tests.support.network import write_certificate
 from tests.support.services import wait_for
 from tests.support.tiny_bundle import random_rows, write_tiny_bundle
 
@@ -140,20 +140,7 @@ def test_old_workers_keep_their_models_through_a_rollout(
 
 
 def test_mutual_tls(start_triton, tiny, connect, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = [
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-subj",
-        "/CN=test",
-        "-addext",
-    ]
-    request += ["subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run(request, check=True, capture_output=True)
+    certificate, key = write_certificate(tmp_path)
     flags = (
         *("--grpc-use-ssl=true", "--grpc-use-ssl-mutual=true", f"--grpc-root-cert={certificate}"),
         *(f"--grpc-server-cert={certificate}", f"--grpc-server-key={key}"),

@@ -4,12 +4,12 @@ import csv
 import io
 import json
 import subprocess
-import sys
 from datetime import UTC, datetime
 
 import pytest
 
-from finevents import Event, Extractor, News
+from benchmarks.fleet import COMMAND
+from finevents import Event, News
 from finevents.cli.main import run
 from finevents.store import Item, queries
 from finevents.store.queries import Filter, Queries
@@ -135,7 +135,7 @@ def test_follow_outlasts_a_lost_connection(url, store, sql, tmp_path):
     out = tmp_path / "out"
     arguments = ["events", "--follow", "--limit", "1", "--database-url", url]
     with out.open("w") as file:
-        follower = subprocess.Popen([sys.executable, "-m", "finevents", *arguments], stdout=file)
+        follower = subprocess.Popen([*COMMAND, *arguments], stdout=file)
     try:
         wait_for(
             lambda: sql(
@@ -167,9 +167,8 @@ def test_securities_are_replaced_whole_or_not_at_all(command, store, tmp_path):
     assert "609902.SH" in command("securities", "show", "青禾")[1]
 
 
-def test_reprocess_adds_the_symbols_of_a_new_list(command, store, sql, tmp_path):
-    with Extractor() as extractor:
-        store.write([Item(BUYBACK, extractor.extract(BUYBACK), datetime.now(UTC))])
+def test_reprocess_adds_the_symbols_of_a_new_list(command, store, sql, tmp_path, extractor):
+    store.write([Item(BUYBACK, extractor.extract(BUYBACK), datetime.now(UTC))])
     assert "1 items: 0 new revisions" in command("reprocess")[1]
     file = tmp_path / "list.csv"
     file.write_text("code,exchange,short_name,full_name\n609901,SH,澄川科技,", encoding="utf-8")

@@ -3,10 +3,7 @@
 import socket
 import traceback
 import uuid
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
-from select import select
-from threading import Event
+from contextlib import closing
 
 import psycopg2
 import pytest
@@ -15,6 +12,7 @@ from sqlalchemy import make_url
 from finevents.errors import SetupError, UnavailableError
 from finevents.store import Store
 from finevents.store.writer import WRITE_LOCK
+from tests.support.network import Valve
 from tests.support.services import execute
 from tests.support.stored import item, pledge
 
@@ -23,46 +21,19 @@ def changed(url, **parts):
     return make_url(url).set(**parts).render_as_string(hide_password=False)
 
 
-@contextmanager
-def freezable(url):
-    """A way to the server that, once frozen, takes bytes and passes none on."""
-    target, frozen, done = make_url(url), Event(), Event()
-
-    def relay(listener):
-        peers = {}
-        while not done.is_set():
-            for ready in select([listener, *peers], [], [], 0.02)[0]:
-                if ready is listener:
-                    near = listener.accept()[0]
-                    far = socket.create_connection((target.host, target.port))
-                    peers |= {near: far, far: near}
-                    continue
-                with suppress(OSError, KeyError):
-                    if not (data := ready.recv(65536)):
-                        peers.pop(peers.pop(ready)).close()
-                        ready.close()
-                    elif not frozen.is_set():
-                        peers[ready].sendall(data)
-        for end in peers:
-            end.close()
-
-    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as thread:
-        thread.submit(relay, listener)
-        try:
-            yield changed(url, host="127.0.0.1", port=listener.getsockname()[1]), frozen
-        finally:
-            done.set()
-
-
 def test_a_server_that_hangs_is_an_outage_that_ends(url):
-    with freezable(url) as (through, frozen), Store(through, timeout=1) as store:
+    server = make_url(url)
+    with (
+        Valve(f"{server.host}:{server.port}") as valve,
+        Store(changed(url, host="127.0.0.1", port=valve.port), timeout=1) as store,
+    ):
         store.check()
-        frozen.set()
+        valve.silence()
         with pytest.raises(UnavailableError, match="no answer within 1 s"):
             store.write([item("1", pledge())])
         with pytest.raises(UnavailableError, match="timeout expired"):
             store.check()
-        frozen.clear()
+        valve.restore()
         assert store.dead_letters.count() == 0
 
 

@@ -5,7 +5,6 @@ import pytest
 
 from benchmarks.audit import audit
 from benchmarks.fleet import Fleet
-from finevents import Extractor
 
 LAUNCHER = Path(__file__).with_name("launcher.py")
 
@@ -33,12 +32,6 @@ class CheckedFleet(Fleet):
         assert result.faults == {}
         assert self.count("dead_letters") == dead_letters
         return result
-
-
-@pytest.fixture(scope="session")
-def extractor():
-    with Extractor() as extractor:
-        yield extractor
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from benchmarks.flashes import corrected, flashes, withdrawn
 from finevents.cli.main import run
 from finevents.intake import write_message
 from finevents.messages import MAX_CHARACTERS, News
+from tests.stream.broker_faults import PRODUCE, fail_requests
 from tests.stream.launcher import MARK
-from tests.stream.network import PRODUCE, fail_requests
 
 UNREADABLE = {
     None: "tombstone",

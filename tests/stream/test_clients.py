@@ -1,5 +1,4 @@
 import ssl
-import subprocess
 
 import pytest
 from confluent_kafka import KafkaError
@@ -12,7 +11,8 @@ from finevents.stream import clients
 from finevents.stream.cluster import Cluster
 from finevents.stream.relay import Relay
 from finevents.stream.sending import NewsSender
-from tests.stream.network import PRODUCE, Valve, advertise, fail_requests
+from tests.stream.broker_faults import PRODUCE, advertise, fail_requests
+from tests.support.network import Valve, write_certificate
 
 
 def settings_for(kafka, properties=None, **others):
@@ -104,10 +104,7 @@ def test_sending_gives_up_on_a_broker_that_goes_away(kafka):
 
 
 def test_tls_works_with_a_trusted_certificate_and_stops_the_start_without(kafka, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    certificate, key = write_certificate(tmp_path)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     kafka.create_topic("news")

@@ -5,8 +5,9 @@ from urllib.parse import urlsplit
 from confluent_kafka import KafkaError
 
 from benchmarks.flashes import corrected, flashes
+from tests.stream.broker_faults import OFFSET_COMMIT, PRODUCE, expire, fail_requests
 from tests.stream.launcher import MAX_JOBS
-from tests.stream.network import OFFSET_COMMIT, PRODUCE, Valve, expire, fail_requests
+from tests.support.network import Valve
 
 
 def wait_until_not_ready(fleet, worker, cause):

@@ -2,14 +2,12 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 from contextlib import contextmanager
 from subprocess import PIPE
 
+from benchmarks.fleet import COMMAND
 from finevents import Extractor
-
-COMMAND = [sys.executable, "-m", "finevents"]
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from finevents_training.networks.crf import log_partition, negative_log_likeliho
 
 TAGS = 3
 cases = given(st.integers(0, 10**6), st.integers(1, 6))
-quick = settings(max_examples=30, deadline=None, derandomize=True)
+quick = settings(max_examples=30)
 
 
 def random_crf(seed, length):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.marked import argument, events, values
 
-quick = settings(derandomize=True, deadline=None, max_examples=150)
+quick = settings(max_examples=150)
 days = st.dates(date(1995, 1, 1), date(2060, 1, 1))
 
 

@@ -8,7 +8,7 @@ from finevents.catalogue import Catalogue
 from finevents.values.numerals import read_numeral
 from tests.support.marked import argument, events
 
-quick = settings(derandomize=True, deadline=None, max_examples=150)
+quick = settings(max_examples=150)
 
 
 def meaning(marked, event_type="stake_decrease"):
