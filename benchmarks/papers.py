@@ -1,6 +1,6 @@
 """The two papers' comparisons, trained side by side on one machine.
 
-    python benchmarks/papers.py --data DIR --out DIR --jobs 7
+    python -m benchmarks.papers --data DIR --out DIR --jobs 7
 
 DIR holds the sets `ccks` and `fewfc`. Each row is a bundled recipe with a smaller budget, scored on
 dev through the product's decoders. Its figures are appended to results.jsonl as it finishes.
@@ -59,10 +59,11 @@ def rows(chinese: str, multilingual: str, layers: int) -> Iterator[Row]:
         "layers": layers,
         "batch_size": 32,
         "negatives": 0.5,
-        **RATES,
+        "encoder_learning_rate": 3e-4,
+        "learning_rate": 1.5e-3,
         **WHOLE_BATCHES,
     }
-    full = piee | {"layers": None, "encoder_learning_rate": 8e-5}
+    full = piee | RATES | {"layers": None, "encoder_learning_rate": 8e-5}
     gate = replace(detector("piee-detector-cnn-max", 0.14), steps=150)
     yield Row("full-depth", "piee-biaffine", "ccks", 750, 0.29, full, gate, alone=True)
     for name in (f"piee-{h}{p}" for h in ("biaffine", "crf", "mrc") for p in ("", "-no-prior")):
@@ -195,10 +196,19 @@ class Trial:
         schedule, figures = self.train(row, task)
         figures["rows"] = [len(task.batches.positive), len(task.batches.negative)]
         with schedule.autocast():
-            figures |= _scored(labelled, task.predict(labelled.dev))
+            given_type = list(task.predict(labelled.dev))
+            figures |= _scored(labelled, given_type)
             if detected:
-                figures["detector"] = detected[1]
-                figures["end_to_end"] = _scored(labelled, task.predict(labelled.dev, detected[0]))
+                # Only a document that the detector gets wrong has to be read again.
+                end_to_end = [
+                    events
+                    if types.keys() == {event.type for event in document.events}
+                    else next(task.predict([document], [types]))
+                    for document, events, types in zip(
+                        labelled.dev, given_type, detected[0], strict=True
+                    )
+                ]
+                figures |= {"detector": detected[1], "end_to_end": _scored(labelled, end_to_end)}
         return figures
 
 

@@ -5,19 +5,12 @@ import random
 
 import pytest
 
-from finevents import BadInputError, Extractor, News
-from finevents.inference.local import usable_cores
+from finevents import BadInputError, News
 from finevents.resources import DEFAULT_BUNDLE, SAMPLE_NEWS
 from finevents.text.windows import WINDOW
 
 SALE = "澄川科技公告，股东远岫投资于2024年3月5日减持公司股份1,234.5万股。"
 QUIET = "今日两市震荡整理，板块轮动较快，市场观望情绪较浓。"
-
-
-@pytest.fixture(scope="module")
-def extractor():
-    with Extractor() as made:
-        yield made
 
 
 @pytest.fixture(scope="module")
@@ -90,14 +83,6 @@ def test_arguments_in_different_windows_make_one_record(extractor):
     )
     (event,) = extractor.extract(text)
     assert values(event, "winner", "amount") == ["松屿电气股份有限公司", "230000000"]
-
-
-def test_threads_follow_a_containers_quota(tmp_path):
-    quota = tmp_path / "cpu.max"
-    unlimited = usable_cores(quota)
-    for text, cores in [("50000 100000\n", 1), ("max 100000\n", unlimited)]:
-        quota.write_text(text)
-        assert usable_cores(quota) == cores
 
 
 def test_the_bundle_is_within_its_size():

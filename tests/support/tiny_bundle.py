@@ -49,9 +49,7 @@ def write_tiny_bundle(folder, seed=0):
     detector = write_model(folder, "detector", Detector(), windows, ["scores"], VOCABULARY)
     encoder = write_model(folder, "encoder", Encoder(), rows, ["states", "length"], VOCABULARY)
     types = ("share_pledge", "stake_decrease")
-    extractor = ExtractorSpec(
-        name="encoder", version=encoder, types=types, decoder="mentions", filler="linker"
-    )
+    extractor = ExtractorSpec(name="encoder", version=encoder, types=types, decoder="mentions")
     manifest = Manifest(
         name=f"tiny-{seed}",
         min_confidence=0.5,

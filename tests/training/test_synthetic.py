@@ -1,18 +1,20 @@
 from itertools import islice
 from random import Random
+from typing import get_args
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from finevents.catalogue import Catalogue
+from finevents.messages import Status
 from finevents_training.synthetic import Names, TemplateError, generate
 from finevents_training.synthetic.layout import Layout
 from finevents_training.synthetic.library import FOLDERS, build, load
 from finevents_training.synthetic.render import render
-from finevents_training.synthetic.syntax import STATUSES, parse
+from finevents_training.synthetic.syntax import parse
 
-NAMES = Names(["青禾科技", "远帆股份"], ["青禾科技股份有限公司", "远帆股份有限公司"], ["林知远"])
+NAMES = Names(["青禾科技", "远帆股份"], ["青禾科技股份有限公司", "远帆股份有限公司"])
 TYPES = Catalogue.default().types
 
 
@@ -45,14 +47,16 @@ def test_flashes_cover_every_type_and_status_and_some_are_quiet():
     documents = list(islice(generate(0, NAMES, "flash"), 2000))
     events = [event for document in documents for event in document["events"]]
     assert {event["type"] for event in events} == set(TYPES)
-    assert {event["status"] for event in events} == set(STATUSES)
+    assert {event["status"] for event in events} == set(get_args(Status))
     assert 0.1 < sum(not document["events"] for document in documents) / len(documents) < 0.3
 
 
 @settings(max_examples=20, deadline=None, derandomize=True)
 @given(st.integers(min_value=0))
 def test_a_seed_fixes_the_documents(seed):
-    first, again, other = (list(islice(generate(n, NAMES), 10)) for n in (seed, seed, seed + 1))
+    first, again, other = (
+        list(islice(generate(n, NAMES, "announcement"), 10)) for n in (seed, seed, seed + 1)
+    )
     assert first == again
     assert [document["text"] for document in first] != [document["text"] for document in other]
     for document in first:

@@ -114,7 +114,7 @@ class TaggerTask:
         decoder = "joint" if recipe.sentence_vector else recipe.head.replace("softmax", "crf")
         # A joint model that never saw a document without events needs the detector after all.
         knows_quiet = any(not doc.events for labelled in self._sets for doc in labelled.train)
-        fields = {"name": decoder, "version": 0, "decoder": decoder, "filler": "piee"}
+        fields = {"name": decoder, "version": 0, "decoder": decoder}
         fields |= {"types": tuple(self._labels.roles), "type_prior": recipe.type_prior}
         fields["detection_threshold"] = 0 if decoder == "joint" and knows_quiet else 0.5
         return ExtractorSpec.model_validate(fields)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from finevents.catalogue import Catalogue
-from finevents.messages import News, Status
+from finevents.messages import Status
 from finevents.text.document import Document
 from finevents_training.data.labelled import LabelledDocument, LabelledEvent, Scope, text_of
 from finevents_training.data.occurrences import Occurrences
@@ -49,10 +49,6 @@ def suggested_types(text: str, catalogue: Catalogue) -> list[str]:
         for name, event_type in catalogue.types.items()
         if any(word in text for word in event_type.triggers)
     ]
-
-
-def unlabelled(news: News) -> Example:
-    return Example(Document(news.text, news.title).text)
 
 
 def example_of(labelled: LabelledDocument, scope: Scope, catalogue: Catalogue) -> Example:

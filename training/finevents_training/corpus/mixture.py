@@ -1,4 +1,4 @@
-"""Draws examples from labelled, generated and unlabelled text in set shares, and varies them."""
+"""Draws examples from labelled and generated text in set shares, and varies them."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,11 +12,15 @@ from finevents.errors import BadInputError
 from finevents.files.news import read_news
 from finevents.messages import News
 from finevents.settings import load_settings
+from finevents.text.document import Document
 from finevents.text.folding import fold
-from finevents.text.windows import WINDOW, sentences
+from finevents.text.windows import WINDOW
 from finevents.values.securities import Securities
 from finevents_training.corpus import augment
-from finevents_training.corpus.examples import Example, example_of, unlabelled
+from finevents_training.corpus.columns import with_other_columns
+from finevents_training.corpus.examples import Example, example_of
+from finevents_training.corpus.own_labels import own_sets
+from finevents_training.corpus.renaming import Renamer
 from finevents_training.data.labelled import LabelledDocument, LabelledEvent, Scope
 from finevents_training.recipe import Job
 from finevents_training.synthetic import Genre, Names, generate
@@ -25,28 +29,28 @@ _OTHER_SET_SHARE = 10.0
 
 
 class Corpus:
-    """Its sources are each labelled set by name, `generated.<genre>` for each genre of templates,
-    `unlabelled` (the `*.unlabelled.jsonl` files) and `fragments` (runs of sentences, unlabelled).
-    """
+    """Its sources are each labelled set by name, `own.<name>` for each file of bundled labels
+    whose texts are among the `*.unlabelled.jsonl` files, and `generated.<genre>` for templates."""
 
     def __init__(self, job: Job) -> None:
         self.catalogue = catalogue = job.catalogue
+        news = list(_news_in(sorted(job.data.glob("*.unlabelled.jsonl"))))
         self._sets = {
             part.name: [example_of(document, part.scope, catalogue) for document in part.train]
-            for part in job.sets
+            for part in [*job.sets, *own_sets(news, catalogue)]
             if part.train
         }
         labelled = [example for examples in self._sets.values() for example in examples]
-        files = sorted(job.data.glob("*.unlabelled.jsonl"))
-        self._unlabelled = [unlabelled(news) for news in _news_in(files)]
-        self.texts = [example.text for example in labelled + self._unlabelled]
+        texts = [example.text for example in labelled]
+        texts += [Document(item.text, item.title).text for item in news]
+        self.texts = list(dict.fromkeys(texts))
         self._quiet = [example for example in labelled if example.complete and not example.facts]
         self._flashes = [e for e in labelled if e.complete and e.facts and len(e.text) < WINDOW]
         listed = job.data / "securities.csv"
         listings = Securities.load(listed).listings if listed.exists() else []
         named = [listing for listing in listings if listing.short_name and listing.full_name]
-        self._names = Names([n.short_name for n in named], [n.full_name for n in named], [])
-        self._rename = augment.Renamer(labelled, [fold(n.short_name) for n in named], catalogue)
+        self._names = Names([n.short_name for n in named], [n.full_name for n in named])
+        self._rename = Renamer(labelled, [fold(n.short_name) for n in named], catalogue)
 
     def stream(self, shares: Mapping[str, float], seed: int) -> Iterator[Example]:
         """Each source gets its share of the characters. A set that is not named gets 10."""
@@ -54,9 +58,6 @@ class Corpus:
         sources = {name: self._weighted(examples, random) for name, examples in self._sets.items()}
         shares = dict.fromkeys(sources, _OTHER_SET_SHARE) | dict(shares)
         sources |= {f"generated.{g}": self._generated(g, seed) for g in get_args(Genre)}
-        sources["fragments"] = self._fragments(random)
-        if self._unlabelled:
-            sources["unlabelled"] = self._weighted(self._unlabelled, random)
         drawn = [source for name, source in sources.items() if shares.get(name)]
         weights = [
             shares[name] / mean(min(len(example.text), 4000) for example in islice(source, 100))
@@ -93,23 +94,10 @@ class Corpus:
             if all(event.type in self.catalogue.types for event in document.events):
                 yield example_of(document, scope, self.catalogue)
 
-    def _fragments(self, random: Random) -> Iterator[Example]:
-        """New texts in real wording: a few sentences, or clauses of several texts run together."""
-        while True:
-            parts = []
-            for text in random.choices(self.texts, k=random.choice([1, 1, 2, 3])):
-                found = sentences(text[:3000]) or [(0, 0)]
-                first = random.randrange(len(found))
-                run = found[first : first + random.randint(1, 3)]
-                clauses = text[run[0][0] : run[-1][1]].split(",")
-                start = random.choice([0, 0, random.randrange(len(clauses))])
-                parts.append(",".join(clauses[start : start + random.randint(1, 8)]).strip())
-            yield Example(random.choice(",,\n").join(parts).strip())
-
     def _varied(self, example: Example, random: Random) -> Example:
         is_short = len(example.text) < WINDOW
         if "\t" in example.text and random.random() < 0.75:
-            example = augment.with_other_columns(example, random)
+            example = with_other_columns(example, random)
         if example.complete and is_short and self._quiet:
             example = self._among_other_news(example, random)
         elif example.facts and not is_short and random.random() < 0.04:

@@ -11,11 +11,12 @@ from finevents.extraction.mentions import landmarks, slots, window_tokens
 from finevents.inference.vocabulary import Vocabulary
 from finevents.text.windows import MAX_VALUE
 from finevents_training.corpus.examples import Example
+from finevents_training.linked.network import round_up
 from finevents_training.linked.targets import NO_STATUS, Targets
 from finevents_training.loop import Batch
 
 _POOL = 10  # batches that are sorted together
-_LEAST_COST = 64  # a short text still costs the linker about this many tokens' work
+_OVERHEAD = 32  # a text also costs the linker about this many tokens' work
 
 
 def batches(
@@ -34,13 +35,12 @@ def batches(
             pool.append(Targets(next(examples), catalogue, random))
             size += pool[-1].windows[-1].end
         groups: list[list[Targets]] = [[]]
-        rows = longest = 0
+        size = 0
         for passage in sorted(pool, key=lambda p: p.windows[-1].end, reverse=random.random() < 0.5):
-            own = max(_LEAST_COST, *(_round_up(w.end - w.start + 2, 32) for w in passage.windows))
-            rows, longest = rows + len(passage.windows), max(longest, own)
-            if rows * longest > tokens and groups[-1]:
+            cost = passage.windows[-1].end + _OVERHEAD
+            if (size := size + cost) > tokens and groups[-1]:
                 groups.append([])
-                rows, longest = len(passage.windows), own
+                size = cost
             groups[-1].append(passage)
         pool = groups.pop()
         random.shuffle(groups)
@@ -49,17 +49,12 @@ def batches(
             yield {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
-def _round_up(number: int, step: int) -> int:
-    """Few distinct shapes, because a GPU plans its kernels anew for each."""
-    return -(-number // step) * step
-
-
 def _windows(group: Sequence[Targets], vocabulary: Vocabulary) -> Batch:
     every = [window for passage in group for window in passage.windows]
-    shape = _round_up(len(every), 4), _round_up(max(w.end - w.start + 2 for w in every), 32)
+    shape = len(every), round_up(max(w.end - w.start + 2 for w in every))
     tokens, own = np.zeros(shape, np.int64), np.zeros(shape, bool)
     marks = np.zeros((*shape, 4), np.float32)
-    labelled, complete = np.zeros(shape[0], bool), np.zeros(shape[0], bool)
+    complete = np.zeros(shape[0], bool)
     rows = np.full((len(group), max(len(passage.windows) for passage in group)), -1)
     spans = []
     row = 0
@@ -71,7 +66,7 @@ def _windows(group: Sequence[Targets], vocabulary: Vocabulary) -> Batch:
             tokens[row, : len(mark)] = window_tokens(vocabulary, example.text, window)
             marks[row, : len(mark)] = mark
             own[row, window.own.start - shift : window.own.stop - shift] = True
-            labelled[row], complete[row] = bool(example.known_types), example.complete
+            complete[row] = example.complete
             spans += [
                 ((row * shape[1] + start - shift) * MAX_VALUE + end - start - 1, number)
                 for (start, end), number in passage.spans.items()
@@ -82,7 +77,6 @@ def _windows(group: Sequence[Targets], vocabulary: Vocabulary) -> Batch:
         "tokens": tokens,
         "own": own,
         "marks": marks,
-        "labelled": labelled,
         "complete": complete,
         "rows": rows,
         "spans": np.array(spans, np.int64).reshape(-1, 2),

@@ -2,12 +2,37 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from finevents.inference.vocabulary import PAD
 
 _MAX_LENGTH = 1024
 _HEAD = 32
+_PAIRS, _PAIR_WIDTH = 49_157, 32  # a prime, so that the hash spreads
+_PAIR_DROPOUT = 0.25  # a rare pair would otherwise name its training example
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
+    """Spelled out, because torch's fused kernels train up to five times slower on a CPU."""
+    scores = (query * int(query.shape[3]) ** -0.5) @ key.transpose(2, 3) + bias.to(value.dtype)
+    attended: Tensor = scores.softmax(3) @ value
+    return attended.transpose(1, 2).flatten(2)
+
+
+class _Pairs(nn.Module):
+    """A vector for each character with the next: most Chinese words have two, and a table holds
+    what there is to know of them at almost no cost in time."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.table = nn.Embedding(_PAIRS, _PAIR_WIDTH)
+        nn.init.zeros_(self.table.weight)
+        self.dropout = nn.Dropout1d(_PAIR_DROPOUT)
+        self.widen = nn.Linear(_PAIR_WIDTH, width, bias=False)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        following = torch.cat([tokens[:, 1:], tokens[:, :1] * PAD], 1)
+        vectors: Tensor = self.widen(self.dropout(self.table((tokens * 7919 + following) % _PAIRS)))
+        return vectors
 
 
 class _Convolution(nn.Module):
@@ -55,11 +80,8 @@ class _Attention(nn.Module):
             layer(normed).unflatten(2, (self.heads, _HEAD)).transpose(1, 2)
             for layer in (self.query, self.key, self.value)
         )
-        padding = ((real - 1) * 1e4).transpose(1, 2).unsqueeze(1).to(value.dtype)
-        attended = functional.scaled_dot_product_attention(
-            self._rotate(query), self._rotate(key), value, padding
-        )
-        change: Tensor = self.out(attended.transpose(1, 2).flatten(2))
+        padding = ((real - 1) * 1e4).transpose(1, 2).unsqueeze(1)
+        change: Tensor = self.out(attend(self._rotate(query), self._rotate(key), value, padding))
         return states + change
 
     def _rotate(self, heads: Tensor) -> Tensor:
@@ -74,11 +96,12 @@ class CompactEncoder(nn.Module):
     """`layers` spells the stack: c for a convolution block, a for an attention block."""
 
     def __init__(
-        self, characters: int, layers: str, width: int, hidden: int, heads: int, dropout: float
+        self, embedding: nn.Embedding, layers: str, hidden: int, heads: int, dropout: float
     ) -> None:
         super().__init__()
-        self.width = width
-        self.embedding = nn.Embedding(characters, width)
+        width = embedding.embedding_dim
+        self.embedding = embedding
+        self.pairs = _Pairs(width)
         self.blocks = nn.ModuleList(
             _Attention(width, heads, dropout)
             if kind == "a"
@@ -87,15 +110,8 @@ class CompactEncoder(nn.Module):
         )
         self.norm = nn.LayerNorm(width)
 
-    def adopt_embeddings(self, table: Tensor) -> None:
-        """Start from the main components of a wider, pretrained table."""
-        centred = table.float() - table.float().mean(0)
-        reduced = centred @ torch.linalg.svd(centred, full_matrices=False).Vh[: self.width].T
-        with torch.no_grad():
-            self.embedding.weight.copy_(reduced / reduced.std() * 0.5)
-
     def forward(self, tokens: Tensor) -> Tensor:
-        states: Tensor = self.embedding(tokens)
+        states: Tensor = self.embedding(tokens) + self.pairs(tokens)
         real = (tokens != PAD).unsqueeze(2).to(states.dtype)
         for block in self.blocks:
             states = block(states, real)

@@ -31,7 +31,6 @@ def spec_of(catalogue: Catalogue) -> ExtractorSpec:
         version=0,
         types=tuple(catalogue.types),
         decoder="mentions",
-        filler="linker",
     )
 
 

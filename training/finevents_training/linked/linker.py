@@ -4,12 +4,12 @@ from typing import NamedTuple, get_args
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from finevents.catalogue import Catalogue
 from finevents.extraction.mentions import slots
 from finevents.inference.vocabulary import START
 from finevents.messages import Status
+from finevents_training.linked.encoder import attend
 from finevents_training.linked.finder import IMPOSSIBLE
 from finevents_training.linked.relations import RELATIONS, likeness, relations
 
@@ -66,8 +66,7 @@ class _Layer(nn.Module):
     def forward(self, states: Tensor, bias: Tensor) -> Tensor:
         heads = self.project(states).unflatten(2, (3 * _HEADS, -1)).transpose(1, 2)
         query, key, value = heads.split(_HEADS, 1)
-        attended = functional.scaled_dot_product_attention(query, key, value, bias.to(value.dtype))
-        states = states + self.out(attended.transpose(1, 2).flatten(2))
+        states = states + self.out(attend(query, key, value, bias))
         fed: Tensor = states + self.feed(states)
         return fed
 

@@ -1,26 +1,16 @@
-"""Losses against labels and against a teacher. A value is right if any mention of it is."""
-
-from typing import NamedTuple
+"""Losses against the labels. A value is right if any mention of it is."""
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from finevents_training.linked.finder import IMPOSSIBLE, take
-from finevents_training.linked.linker import Linker, Nodes, Reading, by_value
+from finevents_training.linked.linker import Linker, Reading, by_value
 from finevents_training.linked.network import Choice
 from finevents_training.linked.targets import NO_STATUS
 from finevents_training.loop import Batch
 
 _TOKENS_PER_FORGIVEN_SPAN = 40
-
-
-class View(NamedTuple):
-    """All that one network makes of a batch."""
-
-    linker: Linker
-    spans: Tensor
-    reading: Reading
 
 
 def _binary(logits: Tensor, targets: Tensor) -> Tensor:
@@ -31,17 +21,9 @@ def _gumbel(like: Tensor) -> Tensor:
     return -torch.empty_like(like).exponential_().clamp(min=1e-9).log()
 
 
-def _by_value(reading: Reading, nodes: Nodes) -> tuple[Tensor, Tensor, Tensor]:
-    """Logits `[query, node, anchor and slots]`, which nodes are alike, and each node's weight."""
-    same = nodes.same[reading.passages]
-    logits = by_value(torch.cat([reading.anchors.unsqueeze(2), reading.roles], 2), same)
-    weights = nodes.is_mention[reading.passages] / same.sum(2).clamp(min=1)
-    return logits, same, weights.unsqueeze(2)
-
-
 def span_loss(batch: Batch, logits: Tensor, numbers: Tensor) -> Tensor:
     labelled = numbers > 0
-    counted = (logits > IMPOSSIBLE / 2) & batch["labelled"][:, None, None]
+    counted = logits > IMPOSSIBLE / 2
     # Where a set leaves roles out, its likeliest unlabelled spans may well be right.
     rivals = logits.detach().masked_fill(labelled, IMPOSSIBLE).flatten(1)
     bar = rivals.topk(1 + logits.shape[1] // _TOKENS_PER_FORGIVEN_SPAN).values[:, -1]
@@ -51,12 +33,14 @@ def span_loss(batch: Batch, logits: Tensor, numbers: Tensor) -> Tensor:
     return loss
 
 
-def label_loss(batch: Batch, view: View, choice: Choice) -> Tensor:
-    reading, nodes = view.reading, choice.nodes
+def label_loss(batch: Batch, linker: Linker, reading: Reading, choice: Choice) -> Tensor:
+    nodes = choice.nodes
     passage_count = len(batch["rows"])
     presence = _binary(reading.presence, batch["present"]) * batch["present_known"]
 
-    logits, same, weights = _by_value(reading, nodes)
+    same = nodes.same[reading.passages]
+    logits = by_value(torch.cat([reading.anchors.unsqueeze(2), reading.roles], 2), same)
+    weights = (nodes.is_mention[reading.passages] / same.sum(2).clamp(min=1)).unsqueeze(2)
     numbers = choice.numbers[reading.passages]
     labelled = take(torch.cat([batch["anchors"], batch["roles"]], 2), numbers)
     wanted = same @ labelled.float() > 0
@@ -69,7 +53,7 @@ def label_loss(batch: Batch, view: View, choice: Choice) -> Tensor:
     # The labels do not say which mention of a seed tells the event, so the model's belief picks.
     belief = reading.anchors.detach()[queries]
     anchors = (belief + _gumbel(belief)).masked_fill(~seeds, IMPOSSIBLE).argmax(1)
-    links, statuses = view.linker.link(reading, nodes, queries, anchors)
+    links, statuses = linker.link(reading, nodes, queries, anchors)
     shares = take(batch["shares"], numbers[queries])
     answers = by_value(links.masked_fill(shares == 0, IMPOSSIBLE), same[queries])
     link = -(shares * answers).sum((1, 2)) - (batch["unfilled"] * links[:, 0]).sum(1)
@@ -81,33 +65,3 @@ def label_loss(batch: Batch, view: View, choice: Choice) -> Tensor:
         + ((0.7 * link + 0.5 * status) * found).sum() / (found.sum() + 1)
     )
     return loss
-
-
-def teacher_loss(batch: Batch, student: View, teacher: View, nodes: Nodes) -> Tensor:
-    passage_count = len(batch["rows"])
-    likely = teacher.spans.sigmoid()
-    spans = _binary(student.spans, likely).sum() / (likely.sum() + passage_count)
-    presence = _binary(student.reading.presence, teacher.reading.presence.sigmoid()).sum()
-
-    logits, _, weights = _by_value(student.reading, nodes)
-    wanted = _by_value(teacher.reading, nodes)[0].sigmoid()
-    values = _binary(logits, wanted) * weights
-    records = (wanted[..., :1] * weights).sum() + passage_count
-
-    beliefs = teacher.reading.anchors
-    count = min(beliefs.numel(), passage_count + 3 * len(batch["tokens"]))
-    index = (beliefs + _gumbel(beliefs)).flatten().topk(count).indices
-    weight = (beliefs.flatten()[index].sigmoid()).sqrt()
-    queries, anchors = index // beliefs.shape[1], index % beliefs.shape[1]
-    with torch.no_grad():
-        taught = teacher.linker.link(teacher.reading, nodes, queries, anchors)
-    links, statuses = student.linker.link(student.reading, nodes, queries, anchors)
-    is_role = student.linker.role_ids[student.reading.types[queries]] > 0
-    link = -((taught[0].exp() * links).sum(1) * is_role).sum(1)
-    status = cross_entropy(statuses, taught[1].softmax(1), reduction="none")
-    return (
-        spans
-        + 2 * presence / passage_count
-        + (2 * values[..., 0].sum() + 0.5 * values[..., 1:].sum()) / records
-        + ((0.7 * link + 0.5 * status) * weight).sum() / (weight.sum() + 1)
-    )

@@ -53,13 +53,13 @@ class Targets:
         self._random = random
         names = list(catalogue.types)
         labelled = [fact.type for fact in example.facts]
-        # Types whose words occur are the hard negatives, and the likely ones in unlabelled text.
+        # Types whose words occur are the hard negatives.
         suggested = suggested_types(example.text, catalogue)
         random.shuffle(suggested)
         asked = [
             *labelled,
             *suggested[:3],
-            *random.choices(names, k=3 if len(self.windows) == 1 else 1),
+            *random.choices(names, k=2 if len(self.windows) == 1 else 1),
         ]
         self.queries = [
             self._query(name, names.index(name), catalogue.types[name])

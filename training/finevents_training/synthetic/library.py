@@ -22,7 +22,6 @@ FOLDERS: dict[Genre, str] = {
     "story": "stories",
     "announcement": "announcements",
 }
-ANNOUNCEMENT_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,15 +30,13 @@ class Library:
     fragments: Mapping[str, Alternatives]
 
 
-def generate(seed: int, names: Names, genre: Genre | None = None) -> Iterator[dict[str, Any]]:
-    """Endless, fully labelled documents; with no genre, a mix of both."""
-    rng = Random(seed)
+def generate(seed: int, names: Names, genre: Genre) -> Iterator[dict[str, Any]]:
+    """Endless, fully labelled documents."""
+    rng, library = Random(seed), load(genre)
     for number in count():
-        chosen = genre or ("announcement" if rng.random() < ANNOUNCEMENT_SHARE else "flash")
-        library = load(chosen)
-        layout = Layout.draw(rng) if chosen == "announcement" else Layout()
+        layout = Layout.draw(rng) if genre == "announcement" else Layout()
         document = render(library.templates.draw(rng), library.fragments, rng, names, layout)
-        yield {"id": f"synthetic-{chosen}-{seed}-{number}", **document}
+        yield {"id": f"synthetic-{genre}-{seed}-{number}", **document}
 
 
 @cache

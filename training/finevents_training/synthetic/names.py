@@ -15,7 +15,6 @@ class Names:
 
     short: Sequence[str] = ()
     full: Sequence[str] = ()
-    people: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if len(self.short) != len(self.full):
@@ -134,8 +133,6 @@ def broker(rng: Random, names: Names) -> dict[str, str]:
 
 
 def person(rng: Random, names: Names) -> dict[str, str]:
-    if names.people and rng.random() < _GIVEN_SHARE:
-        return {"": rng.choice(names.people)}
     surname = rng.choice(words.SURNAMES if rng.random() < 0.98 else ("欧阳", "司马", "上官"))
     return {"": surname + "".join(rng.sample(words.GIVEN_CHARACTERS, rng.choice((1, 2, 2))))}
 

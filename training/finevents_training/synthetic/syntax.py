@@ -25,10 +25,10 @@ r"""The template language and its parser.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import get_args
 
+from finevents.messages import Status
 from finevents_training.synthetic.values import KINDS
-
-STATUSES = ("occurred", "planned", "ended", "denied")
 
 
 class TemplateError(ValueError):
@@ -146,7 +146,7 @@ def _block(lines: list[tuple[str, str]]) -> Block:
 
 def _event_kind(word: str, origin: str) -> EventKind:
     event_type, _, status = word.partition(":")
-    if status not in STATUSES:
+    if status not in get_args(Status):
         raise TemplateError(f"{origin}: expected type:status, found {word!r}")
     return EventKind(event_type, status)
 

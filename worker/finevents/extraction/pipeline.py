@@ -17,7 +17,7 @@ from finevents.extraction.records import Passage, Reader, Record
 from finevents.inference.backend import Backend
 from finevents.inference.bundle import Bundle, ExtractorSpec
 from finevents.inference.local import LocalBackend, usable_cores
-from finevents.intake import read_item
+from finevents.intake import DEFAULT_TIMEZONE, read_item
 from finevents.messages import Event, News
 from finevents.text.document import Document
 from finevents.text.windows import passages
@@ -53,7 +53,7 @@ class Extractor:
         *,
         securities: Securities | Path | str | None = None,
         min_confidence: float | None = None,
-        timezone: str = "Asia/Shanghai",
+        timezone: str = DEFAULT_TIMEZONE,
         backend: Callable[[Bundle], Backend] | None = None,
         threads: int | None = None,
     ) -> None:

@@ -35,7 +35,6 @@ class ModelSpec(BaseModel, frozen=True, extra="forbid"):
 
 class ExtractorSpec(ModelSpec, frozen=True):
     decoder: Literal["mentions", "crf", "mrc", "biaffine", "joint"]
-    filler: Literal["linker", "piee"]
     type_prior: bool = True
     # The detector's score from which a type is looked for; 0 for a model that detects for itself.
     detection_threshold: float = 0.5

@@ -99,7 +99,7 @@ class SpanReader:
 
 
 class TaggingReader(SpanReader):
-    """The `Reader` of a bundle's extractor whose filler is `piee`."""
+    """The `Reader` of a bundle's extractor that tags spans."""
 
     def __init__(self, bundle: Bundle, spec: ExtractorSpec, backend: Backend) -> None:
         path = bundle.folder / spec.name / layout.LABELS
