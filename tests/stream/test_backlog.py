@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -33,6 +35,18 @@ def test_a_correction_never_overtakes_the_version_before_it():
     assert backlog.take("short", 1000) == [correction]
 
 
+def test_a_lane_keeps_its_order_when_a_later_batch_is_extracted_first():
+    jobs = [job(name) for name in "abc"]
+    backlog = filled(*jobs)
+    first, given_up, last = (backlog.take("short", 1) for _ in jobs)
+    with ThreadPoolExecutor() as threads:
+        threads.submit(backlog.extracted, "short", last)
+        assert backlog.take_extracted(0.1) == []
+        backlog.extracted("short", first)
+        backlog.abandon("short", given_up)
+    assert backlog.take_extracted(0) == first + last
+
+
 def test_a_batch_is_bounded_by_characters_and_by_count():
     backlog = filled(*(job(str(number), 400) for number in range(300)))
     assert len(backlog.take("short", 1000)) == 2
@@ -55,7 +69,7 @@ def test_closing_hands_out_nothing_more_and_drains_when_the_rest_is_finished():
     batch = backlog.take("short", 10)
     backlog.close()
     assert backlog.take("short", 10) == []
-    backlog.extracted(batch)
+    backlog.extracted("short", batch)
     assert not backlog.drained
     backlog.finish(backlog.take_extracted(0))
     assert backlog.drained

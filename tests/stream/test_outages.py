@@ -1,5 +1,6 @@
 """A dependency goes away. The worker waits, says so, blames no message and resumes by itself."""
 
+import time
 from urllib.parse import urlsplit
 
 from confluent_kafka import KafkaError
@@ -55,8 +56,8 @@ def test_the_models_are_away_for_longer_than_the_poll_interval(fleet):
     fleet.switch.touch()
     fleet.send(flashes(50))
     part = "extraction of short items"
-    # Seven tries take more than three seconds of backing off.
-    fleet.wait_for(lambda: worker.metric("finevents_outage_retries_total", part=part) >= 7)
+    fleet.wait_for(lambda: worker.metric("finevents_outage_retries_total", part=part))
+    time.sleep(4)  # past the poll interval
     assert not worker.is_ready()
     assert worker.metric("finevents_partitions") == fleet.partitions
     fleet.wait_for(

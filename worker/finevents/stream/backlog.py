@@ -45,14 +45,16 @@ class Job:
 class Backlog:
     """A job goes `add`, `take`, `extracted`, `take_extracted`, `finish`. Thread-safe.
 
-    Jobs of one lane keep their order. A version of an item enters its lane only once the version
-    before it is finished, so a short correction never overtakes the long text that it corrects.
+    Jobs of one lane keep their order, however many threads take from it. A version of an item
+    enters its lane only once the version before it is finished, so a short correction never
+    overtakes the long text that it corrects.
     """
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._versions: dict[object, deque[Job]] = {}
         self._lanes: dict[Lane, deque[Job]] = {"short": deque(), "long": deque()}
+        self._in_hand: dict[Lane, deque[list[Job]]] = {"short": deque(), "long": deque()}
         self._extracted: deque[list[Job]] = deque()
         self._jobs = self._bytes = self._taken = 0
         self._closed = False
@@ -85,12 +87,17 @@ class Backlog:
                 if batch and characters < 0:
                     break
                 batch.append(waiting.popleft())
+            if batch:
+                self._in_hand[lane].append(batch)
             self._taken += len(batch)
             return batch
 
-    def extracted(self, batch: list[Job]) -> None:
+    def extracted(self, lane: Lane, batch: list[Job]) -> None:
+        """Blocks until the lane's earlier batches are extracted too."""
+        in_hand = self._in_hand[lane]
         with self._changed:
-            self._extracted.append(batch)
+            self._changed.wait_for(lambda: in_hand[0] is batch)
+            self._extracted.append(in_hand.popleft())
             self._changed.notify_all()
 
     def take_extracted(self, seconds: float) -> list[Job]:
@@ -117,9 +124,10 @@ class Backlog:
                     del self._versions[job.item]
             self._changed.notify_all()
 
-    def abandon(self, batch: list[Job]) -> None:
+    def abandon(self, lane: Lane, batch: list[Job]) -> None:
         """A lane gives up, as the worker stops. Later versions of these items stay held back."""
         with self._changed:
+            self._in_hand[lane].remove(batch)
             self._taken -= len(batch)
             self._changed.notify_all()
 

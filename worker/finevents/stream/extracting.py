@@ -35,10 +35,10 @@ class Lanes:
             try:
                 characters = self._extract(lane, batch)
             except BaseException:
-                self._backlog.abandon(batch)
+                self._backlog.abandon(lane, batch)
                 raise
             seconds = time.perf_counter() - started
-            self._backlog.extracted(batch)
+            self._backlog.extracted(lane, batch)
             if characters:
                 metrics.STAGE_SECONDS.labels("extract").observe(seconds)
                 fitting = BATCH_SECONDS * characters / seconds

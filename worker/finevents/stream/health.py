@@ -12,6 +12,7 @@ from finevents.stream import metrics
 from finevents.stream.logs import log
 
 T = TypeVar("T")
+Caller = tuple[str, int]  # a part, and which of its threads
 
 FIRST_WAIT_SECONDS = 0.1
 LONGEST_WAIT_SECONDS = 3.0
@@ -31,9 +32,9 @@ class Health:
         self.stopping = threading.Event()
         self.joined = threading.Event()
         self._patience = patience
-        self._deadlines: dict[str, float] = {}
-        self._answers_due: dict[str, float] = {}
-        self._outages: dict[str, str] = {}
+        self._deadlines: dict[Caller, float] = {}
+        self._answers_due: dict[Caller, float] = {}
+        self._outages: dict[Caller, str] = {}
 
     def stalls(self) -> list[str]:
         """Calls that are overdue. Waiting out an outage is not a stall."""
@@ -61,34 +62,36 @@ class Health:
     def insist(self, part: str, call: Callable[[], T], extra_seconds: float = 0) -> T:
         """Repeats `call` for as long as an outage lasts. Any other error passes through."""
         wait, remind_at = FIRST_WAIT_SECONDS, 0.0
+        caller = part, threading.get_ident()
         try:
             while True:
                 try:
                     with self.watch(part, extra_seconds):
                         return call()
                 except UnavailableError as error:
-                    self._outages[part] = str(error)
+                    self._outages[caller] = str(error)
                 metrics.RETRIES.labels(part).inc()
                 if time.monotonic() >= remind_at:
-                    log.warning("waiting for a dependency", part=part, cause=self._outages[part])
+                    log.warning("waiting for a dependency", part=part, cause=self._outages[caller])
                     remind_at = time.monotonic() + REMINDER_SECONDS
                 if self.stopping.wait(wait * random.uniform(0.5, 1)):
                     raise Stopped
                 wait = min(2 * wait, LONGEST_WAIT_SECONDS)
         finally:
-            if self._outages.pop(part, None) and not self.stopping.is_set():
+            if self._outages.pop(caller, None) and not self.stopping.is_set():
                 log.info("the dependency answers again", part=part)
 
 
 @contextmanager
-def _due(times: dict[str, float], part: str, seconds: float) -> Iterator[None]:
-    times[part] = time.monotonic() + seconds
+def _due(times: dict[Caller, float], part: str, seconds: float) -> Iterator[None]:
+    caller = part, threading.get_ident()
+    times[caller] = time.monotonic() + seconds
     try:
         yield
     finally:
-        del times[part]
+        del times[caller]
 
 
-def _overdue(times: dict[str, float]) -> list[str]:
+def _overdue(times: dict[Caller, float]) -> list[str]:
     now = time.monotonic()
-    return [part for part, due in times.copy().items() if now > due]
+    return sorted({part for (part, _), due in times.copy().items() if now > due})

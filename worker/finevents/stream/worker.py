@@ -96,7 +96,8 @@ class Worker:
         lanes = Lanes(self._settings, extractor, self._backlog, health)
         log.info("started", worker=chores.name, model=extractor.bundle.manifest.name)
         working = [
-            self._start(partial(lanes.run, "short")),
+            # Two, so that a flash is read at once while another core reads the one before it.
+            *(self._start(partial(lanes.run, "short")) for _ in range(2)),
             self._start(partial(lanes.run, "long")),
             self._start(writer.run),
         ]
