@@ -105,6 +105,18 @@ def test_the_gpu_graph_shares_the_rounding_of_the_int8_weights(exported):
     assert relative_error(found["gpu"], found["cpu"]) < relative_error(found["float"], found["cpu"])
 
 
+def test_a_narrower_range_brings_the_gpu_and_the_cpu_graph_closer(tmp_path):
+    torch.manual_seed(0)
+    module, gaps = Convolutions(), []
+    spec, bundle = ModelSpec(name="net", version=0, types=()), Bundle(tmp_path, None, None)
+    for share in (1, 0.4):
+        write_model(tmp_path, "net", module, random_rows(0, 60), ["each", "all"], VOCABULARY, share)
+        sessions = (open_session(served_graph(bundle, spec, target)) for target in ("gpu", "cpu"))
+        feed = {"tokens": random_rows(3, 1)[0][None]}
+        gaps.append(relative_error(*(session.run(["each"], feed)[0] for session in sessions)))
+    assert gaps[1] < 0.6 * gaps[0]
+
+
 def test_one_wide_channel_does_not_blur_the_others(tmp_path):
     class Outlier(nn.Sequential):
         def forward(self, tokens):

@@ -17,11 +17,12 @@ from finevents_training.export.graphs import Array, attribute, constants, open_s
 from finevents_training.export.int8 import RANGES, large_weight
 
 
-def calibrate(model: ModelProto, rows: Sequence[Tokens]) -> None:
+def calibrate(model: ModelProto, rows: Sequence[Tokens], range_share: float = 1) -> None:
     """The graph computes the same afterwards.
 
     A tensor has one range, so its widest channel would leave the others few of the 256 steps. Wide
     channels are therefore shrunk to the average, and the weights that read them grow to match.
+    A `range_share` below 1 clips the rare extremes, and so makes the steps finer for the rest.
     """
     graph = model.graph
     values = constants(graph)
@@ -36,6 +37,7 @@ def calibrate(model: ModelProto, rows: Sequence[Tokens]) -> None:
     for name, (lows, highs) in _extremes(model, list(products), rows).items():
         low, high = float(lows.mean()), float(highs.mean())
         excess = np.maximum(1, np.maximum(lows / (low or 1), highs / (high or 1)))
+        low, high = low * range_share, high * range_share
         for node in products[name]:
             _scale(node, 1, excess if attribute(node, "transB", 0) else excess[:, None], values)
         private = readers[name] == len(products[name])

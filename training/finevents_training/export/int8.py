@@ -22,8 +22,7 @@ _EMBEDDING_LIMIT = 127
 
 def quantise(model: ModelProto) -> None:
     """Rewrites a calibrated float32 graph."""
-    ranges = json.loads({entry.key: entry.value for entry in model.metadata_props}[RANGES])
-    values = constants(model.graph)
+    ranges, values = _ranges(model), constants(model.graph)
     biases = _bias_additions(model.graph.node, values)
     nodes: list[NodeProto] = []
     written: set[str] = set()
@@ -44,18 +43,32 @@ def quantise(model: ModelProto) -> None:
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
 
 
-def round_weights(model: ModelProto) -> None:
-    """Gives a float graph the weights of its int8 twin, so that both find the same events."""
-    values = constants(model.graph)
+def match_int8(model: ModelProto) -> None:
+    """Gives a float graph its int8 twin's weights and bounds, so that both find the same events."""
+    ranges, values = _ranges(model), constants(model.graph)
     rounded = dict(values)
+    nodes = []
     for node in model.graph.node:
         if (weight := large_weight(node, values)) is not None:
             weight = np.multiply(*_round_columns(weight, _WEIGHT_LIMIT))
             rounded[node.input[1]] = weight.T if attribute(node, "transB", 0) else weight
+            source = node.input[0]
+            node.input[0], bounds = f"{source}.clipped", [f"{source}.low", f"{source}.high"]
+            if bounds[0] not in rounded:
+                for name, bound in zip(bounds, ranges[source], strict=True):
+                    rounded[name] = np.array(bound, np.float32)
+                nodes.append(helper.make_node("Clip", [source, *bounds], node.input[:1]))
         elif _is_embedding(node, values):
             columns = _round_columns(values[node.input[0]].T, _EMBEDDING_LIMIT)
             rounded[node.input[0]] = np.multiply(*columns).T
-    rebuild(model.graph, model.graph.node, rounded)
+        nodes.append(node)
+    rebuild(model.graph, nodes, rounded)
+
+
+def _ranges(model: ModelProto) -> dict[str, list[float]]:
+    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    ranges: dict[str, list[float]] = json.loads(metadata[RANGES])
+    return ranges
 
 
 def large_weight(node: NodeProto, values: dict[str, Array]) -> Array | None:

@@ -11,7 +11,7 @@ from finevents.errors import SetupError
 from finevents.inference.bundle import CATALOGUE, MANIFEST, Bundle, ModelSpec
 from finevents_training.export.config import interface, model_config
 from finevents_training.export.graphs import halve_on_disk, load_weights
-from finevents_training.export.int8 import quantise, round_weights
+from finevents_training.export.int8 import match_int8, quantise
 
 Target = Literal["cpu", "gpu"]
 
@@ -53,7 +53,7 @@ def served_graph(bundle: Bundle, model: ModelSpec, target: Target) -> onnx.Model
     if target == "gpu":
         from finevents_training.export.fp16 import to_half  # slow to import
 
-        round_weights(graph)
+        match_int8(graph)
         return to_half(graph)
     quantise(graph)
     halve_on_disk(graph.graph)

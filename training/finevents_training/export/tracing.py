@@ -30,12 +30,13 @@ def write_model(
     example_tokens: Sequence[Tokens],
     output_names: Sequence[str],
     vocabulary: Vocabulary,
+    range_share: float = 1,
 ) -> int:
     """Writes `<folder>/<name>/{weights.onnx,vocabulary.json}` and returns the model's version.
 
     `module(tokens)` gives a tuple of tensors whose first axis is the batch. `example_tokens` are
     real rows without a batch axis, a few hundred of every kind: the int8 graph clips activations
-    to the range that they have on these.
+    to `range_share` of the range that they have on these.
     """
     import torch
 
@@ -45,7 +46,7 @@ def write_model(
     shape = tuple(np.max([row.shape for row in pair], axis=0))
     batch = torch.from_numpy(np.stack([pad_to(row, shape) for row in pair]))
     model = _trace(module, {"tokens": batch}, output_names)
-    calibrate(model, rows)
+    calibrate(model, rows, range_share)
     _declare_output_shapes(model, pair[0])
     halve_on_disk(model.graph)
 

@@ -28,6 +28,9 @@ from finevents_training.networks.pretrained import pretrained_vocabulary
 from finevents_training.recipe import Job, Recipe, Trained
 
 _JUDGED, _JUDGED_ON_CPU = 100_000, 3_000  # characters of each dev set
+# Unlike BERT, this encoder has no outliers that matter. Finer int8 steps halve the events on which
+# the CPU and GPU graphs differ.
+_RANGE_SHARE = 0.6
 
 
 class Extractor(BaseModel, frozen=True, extra="forbid"):
@@ -102,7 +105,13 @@ class LinkedRecipe(Recipe, frozen=True):
         texts = [example.text for example in islice(corpus.stream(self.shares, 0), 300)]
         rows = [window_tokens(vocabulary, t, window) for t in texts for window in windows(t)[:3]]
         version = write_model(
-            job.out, spec.name, network.finder, rows, MentionFinder.OUTPUTS, vocabulary
+            job.out,
+            spec.name,
+            network.finder,
+            rows,
+            MentionFinder.OUTPUTS,
+            vocabulary,
+            _RANGE_SHARE,
         )
         nodes = 7
         inputs = (
