@@ -79,6 +79,13 @@ def test_an_edited_catalogue_must_keep_what_the_models_know(tmp_path):
         extended_catalogue(DEFAULT_CATALOGUE, tmp_path / "own.toml")
 
 
+def test_a_misspelt_type_in_excludes_is_named(tmp_path):
+    text = DEFAULT_CATALOGUE.read_text(encoding="utf-8")
+    (tmp_path / "own.toml").write_text(text.replace('["lawsuit"]', '["suit"]'), encoding="utf-8")
+    with pytest.raises(SetupError, match="excludes names suit"):
+        extended_catalogue(DEFAULT_CATALOGUE, tmp_path / "own.toml")
+
+
 CCKS = {
     "event_type": "股权质押",
     "event_id": "7",

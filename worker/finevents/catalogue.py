@@ -28,6 +28,7 @@ class EventType(BaseModel, frozen=True, extra="forbid"):
     label: str
     parties: tuple[str, ...] = Field(min_length=1)
     single: bool = False
+    excludes: tuple[str, ...] = ()
     triggers: tuple[str, ...] = ()
     roles: dict[Identifier, Role]
 
@@ -42,6 +43,11 @@ class EventType(BaseModel, frozen=True, extra="forbid"):
 
 class Catalogue(BaseModel, frozen=True, extra="forbid"):
     types: dict[Identifier, EventType]
+
+    def rivals(self, name: str) -> set[str]:
+        """The types that `name` excludes, or that exclude it."""
+        excluding = (other for other, each in self.types.items() if name in each.excludes)
+        return {*self.types[name].excludes, *excluding} - {name}
 
     @staticmethod
     def load(path: Path) -> "Catalogue":

@@ -12,6 +12,9 @@ def extended_catalogue(base: Path, own: Path | None) -> tuple[str, Catalogue]:
     if not own:
         return text, known
     edited, own_text = Catalogue.load(own), own.read_text(encoding="utf-8-sig")
+    excluded = {name for definition in edited.types.values() for name in definition.excludes}
+    if unknown := excluded - edited.types.keys() - known.types.keys():
+        raise SetupError(f"{own}: excludes names {min(unknown)}, which is no type")
     if not edited.types.keys() & known.types.keys():
         return f"{text}\n{own_text}", Catalogue(types=known.types | edited.types)
     for name, definition in known.types.items():

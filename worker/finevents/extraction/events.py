@@ -11,6 +11,7 @@ from finevents.catalogue import Catalogue, EventType
 from finevents.extraction.facts import Fact, FactReader
 from finevents.extraction.merging import merge
 from finevents.extraction.records import Mention, Record
+from finevents.extraction.rivals import without_rivals
 from finevents.messages import Event, News
 from finevents.text.document import Document
 from finevents.timestamps import YEARS
@@ -59,6 +60,7 @@ def build_events(
         event_type = catalogue.types[name]
         facts = [reader.read(record, event_type, len(of_type) == 1) for record in of_type]
         found += [(name, fact) for fact in merge(facts, event_type, document.text)]
+    found = without_rivals(found, catalogue)
     found.sort(key=lambda pair: (pair[1].place, pair[0], _starts(pair[1])))
 
     links, events, counts = Links(document, securities), [], Counter[str]()
