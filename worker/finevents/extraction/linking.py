@@ -22,11 +22,13 @@ from finevents.text.windows import MAX_VALUE
 
 _STATUSES: tuple[Status, ...] = get_args(Status)
 _WIDTHS = np.arange(MAX_VALUE)
-MIN_ARGUMENT = 0.35  # the chance from which a role's best value is given
+MIN_ARGUMENT = 0.4  # the chance from which a role's best value is given
 MIN_FURTHER_ARGUMENT = 0.5  # the same for more values of a role that can have many
 MIN_SHARE_OF_BEST = 0.25  # values of one role in one record share the role's probability
 MIN_SECOND_COMPANY = 0.9  # for a type that occurs once per company; a rival is mostly a bystander
 DETECTOR_WEIGHT = 0.3
+# In log odds. Training has more events than a feed, and its distant labels leave records out.
+PRESENCE_OFFSET, FURTHER_RECORD_OFFSET = -1.4, 0.9
 _TINY = 1e-5
 
 Chances = NDArray[np.float32]  # [node, slot]
@@ -85,6 +87,8 @@ class LinkingReader:
                 chance = 1.0  # if the type is there at all, the best anchor has its record
             elif anchor in taken or (event_type.single and chance < MIN_SECOND_COMPANY):
                 continue
+            else:
+                chance = _chance(_log_odds(chance) + FURTHER_RECORD_OFFSET)
             chosen = _choose(event_type, links, linked)
             arguments = {
                 role: [Mention(*spans[node], share) for node, share in nodes.items()]
@@ -103,7 +107,7 @@ class LinkingReader:
 def _pooled(linker: float, detector: float) -> float:
     """The two models err apart, so a weighted mean of their log odds beats either."""
     weight = DETECTOR_WEIGHT
-    return _chance((1 - weight) * _log_odds(linker) + weight * _log_odds(detector))
+    return _chance((1 - weight) * _log_odds(linker) + weight * _log_odds(detector) + PRESENCE_OFFSET)
 
 
 def _log_odds(chance: float) -> float:
