@@ -107,7 +107,9 @@ class LinkingReader:
 def _pooled(linker: float, detector: float) -> float:
     """The two models err apart, so a weighted mean of their log odds beats either."""
     weight = DETECTOR_WEIGHT
-    return _chance((1 - weight) * _log_odds(linker) + weight * _log_odds(detector) + PRESENCE_OFFSET)
+    return _chance(
+        (1 - weight) * _log_odds(linker) + weight * _log_odds(detector) + PRESENCE_OFFSET
+    )
 
 
 def _log_odds(chance: float) -> float:
