@@ -28,8 +28,8 @@ from finevents_training.networks.pretrained import pretrained_vocabulary
 from finevents_training.recipe import Job, Recipe, Trained
 
 _JUDGED, _JUDGED_ON_CPU = 100_000, 3_000  # characters of each dev set
-# Unlike BERT, this encoder has no outliers that matter. Finer int8 steps halve the events on which
-# the CPU and GPU graphs differ.
+# Unlike BERT, this encoder has no outliers that matter. Finer int8 steps bring the CPU and GPU
+# graphs closer.
 _RANGE_SHARE = 0.6
 
 
